@@ -113,7 +113,7 @@ func (f *Fitter) run(encoded string, work func(Header, []byte) (Image, error)) (
 	defer func() {
 		<-f.workers
 		if p := recover(); p != nil {
-			err = unsupported(fmt.Sprint(panicked, p))
+			err = unsupported(fmt.Sprint("the decoder panicked: ", p))
 		}
 	}()
 	data, err := decodeBase64(encoded)
@@ -130,4 +130,13 @@ func (f *Fitter) run(encoded string, work func(Header, []byte) (Image, error)) (
 	return work(h, data)
 }
 
-const panicked = "the decoder panicked: "
+// reserve waits until the memory is free, and returns what gives it back.
+func (f *Fitter) reserve(size int64) (release func(), err error) {
+	if size > memoryBudget {
+		return nil, unsupported(fmt.Sprintf("it would take %d MiB, past the safety cap of %d", size>>20, memoryBudget>>20))
+	}
+	if err := f.memory.Acquire(context.Background(), size); err != nil {
+		return nil, err
+	}
+	return func() { f.memory.Release(size) }, nil
+}

@@ -1,5 +1,13 @@
 package images
 
+import (
+	"image"
+	"image/gif"
+	"math"
+	"slices"
+	"strings"
+)
+
 const (
 	gifExtension = 0x21
 	gifFrame     = 0x2c
@@ -52,4 +60,20 @@ func gifSkipBlocks(r *reader, at int) int {
 		at += 1 + n
 	}
 	return at + 1
+}
+
+// gifQuirks are Go's words for flaws that viewers put up with.
+var gifQuirks = []string{"too much image data", "invalid pixel value", "unknown", "no color table", "graphic control"}
+
+// openGIF decodes the first frame only.
+func (s *source) openGIF(r *reader) error {
+	s.cost, s.hasAlpha = 1+4+4, true // the frame, as NRGBA, and on its canvas
+	s.decode = func() (image.Image, error) {
+		canvas := []byte{byte(s.Width), byte(s.Width >> 8), byte(s.Height), byte(s.Height >> 8)}
+		m, err := gif.Decode(join(r.slice(0, 6), canvas, r.slice(10, math.MaxInt)))
+		return m, blame(err, err != nil && slices.ContainsFunc(gifQuirks, func(quirk string) bool {
+			return strings.Contains(err.Error(), quirk)
+		}))
+	}
+	return nil
 }

@@ -12,7 +12,7 @@ const wrapProbe = 1024
 // The error is [ErrEmpty], or [ErrUndecodable] if the bytes are no known image
 // or the header of a JPEG, PNG, GIF or WebP is broken.
 func Inspect(encoded string) (Header, error) {
-	if strings.IndexByte(encoded[:min(len(encoded), wrapProbe)], '\n') < 0 {
+	if !hasBlank(encoded[:min(len(encoded), wrapProbe)]) {
 		// Jump by arithmetic. A blank further on makes a jump land in the
 		// wrong place, which shows as a failed read or as damage.
 		r := reader{text: encoded}
@@ -20,11 +20,21 @@ func Inspect(encoded string) (Header, error) {
 			return h, nil
 		}
 	}
-	if strings.Trim(encoded, "= \t\r\n") == "" {
+	if strings.Trim(encoded, "="+blanks) == "" {
 		return Header{}, ErrEmpty
 	}
 	h, _, err := readHeader(&reader{text: encoded, wrapped: true})
 	return h, err
+}
+
+// hasBlank is many times as fast as strings.ContainsAny.
+func hasBlank(text string) bool {
+	for i := range len(blanks) {
+		if strings.IndexByte(text, blanks[i]) >= 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // readHeader also reports whether it met nothing but what the format prescribes.

@@ -7,6 +7,9 @@ import (
 	"github.com/segmentio/asm/base64"
 )
 
+// blanks may stand anywhere in base64 text.
+const blanks = "\n\r\t "
+
 // Values in sextets that are no digit.
 const (
 	blank   = 0x40
@@ -23,7 +26,9 @@ var sextets = func() (table [256]byte) {
 		table[c] = byte(i)
 	}
 	table['-'], table['_'], table['='] = 62, 63, padding
-	table['\n'], table['\r'], table['\t'], table[' '] = blank, blank, blank, blank
+	for _, c := range blanks {
+		table[c] = blank
+	}
 	return table
 }()
 
@@ -127,7 +132,7 @@ var unpadded = base64.StdEncoding.WithPadding(base64.NoPadding)
 
 // decodeBase64 takes either alphabet, with or without padding and blanks.
 func decodeBase64(text string) ([]byte, error) {
-	text = strings.TrimRight(text, "= \t\r\n")
+	text = strings.TrimRight(text, "="+blanks)
 	if data, err := unpadded.DecodeString(text); err == nil {
 		return data, nil
 	}

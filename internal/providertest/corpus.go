@@ -1,0 +1,92 @@
+package providertest
+
+import (
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+)
+
+// Recording is a real request and the verdict on it.
+type Recording struct {
+	ID      string  `json:"id"`
+	Source  string  `json:"source"`
+	URL     string  `json:"url"`
+	Dialect Dialect `json:"dialect"`
+	Status  int     `json:"status"`
+	Body    string  `json:"body"`
+	Error   string  `json:"error"`
+}
+
+// Refusal returns the recorded error in its provider's envelope.
+func (r Recording) Refusal() *Refusal {
+	if json.Valid([]byte(r.Error)) {
+		return &Refusal{Fault: "recorded", Status: r.Status, Message: r.Error, Body: []byte(r.Error)}
+	}
+	request, _ := Read(r.URL, []byte(r.Body))
+	return request.Refuse("recorded", r.Status, r.Error)
+}
+
+// Accepted returns the recordings that providers accepted. It skips the test if
+// there is no corpus in ../shared beside the repository.
+func Accepted(t testing.TB) []Recording { return corpus(t, accepted) }
+
+// Rejected returns the recordings that providers refused, and skips as Accepted does.
+func Rejected(t testing.TB) []Recording { return corpus(t, rejected) }
+
+var accepted, rejected = corpusFile("accepted.jsonl.gz"), corpusFile("rejected.jsonl.gz")
+
+func corpus(t testing.TB, load func() ([]Recording, error)) []Recording {
+	t.Helper()
+	recordings, err := load()
+	if errors.Is(err, fs.ErrNotExist) {
+		t.Skip("there is no corpus of recordings beside the repository")
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	return recordings
+}
+
+func corpusFile(name string) func() ([]Recording, error) {
+	return sync.OnceValues(func() ([]Recording, error) {
+		file, err := os.Open(filepath.Join(moduleRoot(), "..", "shared", "corpus", name))
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		lines, err := gzip.NewReader(file)
+		if err != nil {
+			return nil, err
+		}
+		return readLines[Recording](lines)
+	})
+}
+
+func readLines[T any](lines io.Reader) ([]T, error) {
+	var all []T
+	for decoder := json.NewDecoder(lines); decoder.More(); {
+		var one T
+		if err := decoder.Decode(&one); err != nil {
+			return nil, err
+		}
+		all = append(all, one)
+	}
+	return all, nil
+}
+
+// moduleRoot climbs from the directory of the package under test.
+func moduleRoot() string {
+	dir, _ := os.Getwd()
+	for dir != filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+		dir = filepath.Dir(dir)
+	}
+	return dir
+}

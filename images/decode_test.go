@@ -125,3 +125,15 @@ func TestIndexPastThePalette(t *testing.T) {
 	wantColour(t, got, 0, 0, red)
 	wantColour(t, got, 1, 0, black)
 }
+
+// imaging works in goroutines of its own, so a panic here would end the process.
+func TestDegenerateFrames(t *testing.T) {
+	for _, size := range []image.Point{{0, 0}, {0, 5}, {5, 0}} {
+		for _, at := range []byte{0, 20} {
+			file := slices.Concat([]byte("GIF89a\x14\x00\x14\x00\x80\x00\x00\x00\x00\x00\xff\xff\xff"),
+				[]byte{gifFrame, at, 0, at, 0, byte(size.X), 0, byte(size.Y), 0, 0}, []byte("\x02\x01\x2c\x00;"))
+			_, m := fit(t, file, Limits{Formats: PNG})
+			wantColour(t, m, 0, 0, glass)
+		}
+	}
+}

@@ -40,6 +40,11 @@ func nextSegment(r *reader, at int) (s segment) {
 	for ; !r.failed; at++ {
 		if r.u8(at) != 0xff {
 			s.junk = true
+			// Pixel data is long, so leap through it when the bytes are at hand.
+			if at < len(r.raw) {
+				before, _, _ := bytes.Cut(r.raw[at:], []byte{0xff})
+				at += len(before) - 1
+			}
 			continue
 		}
 		switch s.marker = r.u8(at + 1); {

@@ -102,45 +102,61 @@ func (p plane) size() image.Point {
 	return image.Pt(ceilDiv(p.picture.X, p.span.X), ceilDiv(p.picture.Y, p.span.Y))
 }
 
-// resample fills dst from src, which have 1 or 4 channels. It works a row at a
-// time, so it needs no picture in between.
+// band is how many rows are scaled at a time: the bytes in a uint64.
+const band = 8
+
+// resample fills dst from src, a band at a time, so that it needs no picture
+// in between. The first pass turns the band on its side, which lets the second
+// use the same wide arithmetic.
 func resample(dst, src plane, channels int) {
 	in, out := src.size(), dst.size()
 	across := plan(in.X, out.X, int64(src.picture.X*dst.span.X), int64(dst.picture.X*src.span.X))
 	down := plan(in.Y, out.Y, int64(src.picture.Y*dst.span.Y), int64(dst.picture.Y*src.span.Y))
-	row := make([]byte, in.X*channels)
-	for y, t := range down {
-		blendRows(row, src.pix[t.first*src.stride:], src.stride, t.weights)
-		if channels == 1 {
-			blendSamples(dst.pix[y*dst.stride:], row, across)
-		} else {
-			blendPixels(dst.pix[y*dst.stride:], row, across)
+	columns, width := make([]byte, in.X*channels*band), out.X*channels
+	rows := make([]byte, width*band)
+	for top := 0; top < out.Y; top += band {
+		height := min(band, out.Y-top)
+		for y, t := range down[top : top+height] {
+			blendRows(columns[y:], src.pix[t.first*src.stride:], in.X*channels, src.stride, t.weights)
+		}
+		for x, t := range across {
+			for c := range channels {
+				blendEight(rows[x*channels+c:], width, columns[(t.first*channels+c)*band:], channels*band, t.weights)
+			}
+		}
+		for y := range height {
+			copy(dst.pix[(top+y)*dst.stride:], rows[y*width:][:width])
 		}
 	}
 }
 
-// blendRows sums rows eight bytes at a time, two to each multiplication.
-func blendRows(dst, src []byte, stride int, weights []uint64) {
+// blendRows makes one row of a band from rows of width bytes.
+func blendRows(columns, src []byte, width, stride int, weights []uint64) {
 	x := 0
-	for ; x+8 <= len(dst); x += 8 {
-		a, b, c, d := sumColumns(src[x:], stride, weights)
-		out := dst[x : x+8 : x+8]
-		out[0], out[1], out[2], out[3] = level(a), level(b), level(c), level(d)
-		out[4], out[5], out[6], out[7] = level(a>>32), level(b>>32), level(c>>32), level(d>>32)
+	for ; x+8 <= width; x += 8 {
+		blendEight(columns[x*band:], band, src[x:], stride, weights)
 	}
-	for ; x < len(dst); x++ {
+	for ; x < width; x++ {
 		sum := uint64(sumStart)
 		for i, w := range weights {
 			sum += uint64(src[x+i*stride]) * w
 		}
-		dst[x] = level(sum)
+		columns[x*band] = level(sum)
 	}
 }
 
-// sumColumns stands alone so that its loop has the registers to itself.
+// blendEight sums runs of eight bytes that lie stride apart, two bytes to each
+// multiplication, and writes the eight results step apart.
+func blendEight(dst []byte, step int, src []byte, stride int, weights []uint64) {
+	a, b, c, d := sumEight(src, stride, weights)
+	dst[0], dst[step], dst[2*step], dst[3*step] = level(a), level(b), level(c), level(d)
+	dst[4*step], dst[5*step], dst[6*step], dst[7*step] = level(a>>32), level(b>>32), level(c>>32), level(d>>32)
+}
+
+// sumEight stands alone so that its loop has the registers to itself.
 //
 //go:noinline
-func sumColumns(src []byte, stride int, weights []uint64) (a, b, c, d uint64) {
+func sumEight(src []byte, stride int, weights []uint64) (a, b, c, d uint64) {
 	a, b, c, d = pairStart, pairStart, pairStart, pairStart
 	at := 0
 	for _, w := range weights {
@@ -152,29 +168,4 @@ func sumColumns(src []byte, stride int, weights []uint64) (a, b, c, d uint64) {
 		at += stride
 	}
 	return a, b, c, d
-}
-
-func blendSamples(dst, src []byte, across []taps) {
-	for x, t := range across {
-		sum, run := uint64(sumStart), src[t.first:][:len(t.weights)]
-		for i, w := range t.weights {
-			sum += uint64(run[i]) * w
-		}
-		dst[x] = level(sum)
-	}
-}
-
-func blendPixels(dst, src []byte, across []taps) {
-	for x, t := range across {
-		rb, ga, at := uint64(pairStart), uint64(pairStart), 4*t.first
-		for _, w := range t.weights {
-			v := uint64(binary.LittleEndian.Uint32(src[at : at+4 : at+4]))
-			v |= v >> 16 << 32
-			rb += (v & pairMask) * w
-			ga += (v >> 8 & pairMask) * w
-			at += 4
-		}
-		out := dst[4*x : 4*x+4 : 4*x+4]
-		out[0], out[1], out[2], out[3] = level(rb), level(ga), level(rb>>32), level(ga>>32)
-	}
 }

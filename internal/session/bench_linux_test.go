@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// BenchmarkRepair repairs 1 GB on disk, backup included, and needs 3 GB of room.
+// BenchmarkRepair repairs 1 GB on disk, backup included, and needs 2 GB of room.
 // Peak memory is the process's, so run one case at a time.
 func BenchmarkRepair(b *testing.B) {
 	const total = 1_000_000_000

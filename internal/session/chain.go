@@ -2,7 +2,6 @@ package session
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 )
 
@@ -20,6 +19,7 @@ type loss struct {
 	previous [2]int // the last whole entry before it, in the main chain and in sidechains
 	shown    bool   // a fragment leads to parent
 	parent   int
+	scrap    bool // it shows nothing, and may never have been an entry
 }
 
 // chain mends the links between a session's entries.
@@ -95,7 +95,7 @@ func (c *chain) lane(i int) int {
 // several lost entries needs no walk.
 func (c *chain) noteLoss(e *entry, next int) {
 	c.damaged = true
-	l := loss{next: next, previous: c.previous}
+	l := loss{next: next, previous: c.previous, scrap: e.opaque()}
 	if parent, whole := c.index[e.parent.id]; whole {
 		l.shown, l.parent = true, parent
 	} else if e.parent.id != "" {
@@ -111,7 +111,7 @@ func (c *chain) noteLoss(e *entry, next int) {
 	}
 	c.blind = append(c.blind, l)
 	// A scrap that shows nothing must not hide the fragment beside it.
-	if n := len(c.unclaimed); n == 0 || c.unclaimed[n-1].next != next || !e.opaque() {
+	if n := len(c.unclaimed); n == 0 || c.unclaimed[n-1].next != next || !l.scrap {
 		c.unclaimed = append(c.unclaimed, l)
 	}
 }
@@ -125,6 +125,9 @@ func (c *chain) claim(id string, next int) (loss, bool) {
 		return l, true
 	}
 	n := len(c.unclaimed) - 1
+	for ; n >= 0 && c.unclaimed[n].scrap && c.unclaimed[n].next != next; n-- {
+		c.unclaimed = c.unclaimed[:n] // the session went on without naming it
+	}
 	if n < 0 || next-c.unclaimed[n].next > claimReach[c.format] {
 		return loss{}, false
 	}
@@ -185,13 +188,13 @@ func orRoot(previous int) (int, Basis) {
 // point makes a field of entry i name the target.
 func (c *chain) point(i int, p pointer, target int, basis Basis) {
 	var to *string
+	text := "null"
 	if target != none {
-		to = &c.entries[target].id
+		to, text = new(c.entries[target].id), c.entries[target].rawID
 	} else if p.field == fromField {
-		to = new("root") // pi's own word for it
+		to, text = new("root"), `"root"` // pi's own word for it
 	}
-	text, _ := json.Marshal(to) // a string always encodes
-	c.plan.edits = append(c.plan.edits, edit{p.at, p.size, string(text)})
+	c.plan.edits = append(c.plan.edits, edit{p.at, p.size, text})
 	c.plan.report.Relinked = append(c.plan.report.Relinked, Relinked{c.entries[i].line, p.field, p.id, to, basis})
 }
 

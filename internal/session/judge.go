@@ -45,7 +45,7 @@ func (j *judge) resemblesRecord(object, fragment string, endsLine bool) bool {
 	case r.shape == 0:
 		return false
 	case id.isString() && parent.raw != "" && j.mayBe(format):
-		return j.fitsChain(&r, fragment, endsLine)
+		return j.fitsChain(&r, object, fragment, endsLine)
 	case r.isHeader():
 		return !j.first.seen || j.line == j.damaged[0].number && j.opening.damaged
 	case j.shapes.nested[slot{dueKey(fragment), r.shape}]:
@@ -69,7 +69,7 @@ func (j *judge) mayBe(format Format) bool {
 
 // fitsChain tells an entry of this session from a copy of one, or one of
 // another session, that a tool's input or result held.
-func (j *judge) fitsChain(r *record, fragment string, endsLine bool) bool {
+func (j *judge) fitsChain(r *record, object, fragment string, endsLine bool) bool {
 	_, idValue, parentValue := r.chain()
 	cut := readRecord(fragment)
 	_, cutIDValue, cutParent := cut.chain()
@@ -88,5 +88,8 @@ func (j *judge) fitsChain(r *record, fragment string, endsLine bool) bool {
 	}
 	// Its parent may be the fragment, whose id is not shown.
 	last := endsLine && j.line > j.lastLine
-	return parent != "" && (last || fragment != "" && j.shapes.records[r.shape]) || last && len(j.held) == 0
+	if parent == "" {
+		return last && len(j.held) == 0
+	}
+	return last || fragment != "" && (j.shapes.records[r.shape] || repeatsKeys(object, fragment))
 }

@@ -25,6 +25,8 @@ func keepOwner(file *os.File, original fs.FileInfo) error {
 	return nil
 }
 
+func hasOneName(info fs.FileInfo) bool { return info.Sys().(*syscall.Stat_t).Nlink == 1 }
+
 func syncDir(path string) error {
 	dir, err := os.Open(path)
 	if err != nil {

@@ -3,6 +3,7 @@ package session
 import (
 	"bufio"
 	"cmp"
+	"hash/crc32"
 	"io"
 	"slices"
 	"strings"
@@ -70,9 +71,11 @@ func (p *plan) fill(r *reader) error {
 	return nil
 }
 
-// apply writes the mended file.
+// apply writes the mended file. It fails if the original is no longer the one
+// that was planned for, which its size and time may not show.
 func (p *plan) apply(w io.Writer, original io.ReaderAt) error {
-	in := bufio.NewReaderSize(io.NewSectionReader(original, 0, p.size), int(min(p.size, bufferSize)))
+	sum := crc32.NewIEEE()
+	in := bufio.NewReaderSize(io.TeeReader(io.NewSectionReader(original, 0, p.size), sum), int(min(p.size, bufferSize)))
 	out := bufio.NewWriterSize(struct{ io.Writer }{w}, in.Size()) // hides ReadFrom, which would bypass the buffer
 	var at int64
 	for _, e := range p.edits {
@@ -89,6 +92,9 @@ func (p *plan) apply(w io.Writer, original io.ReaderAt) error {
 	}
 	if _, err := io.CopyN(out, in, p.size-at); err != nil {
 		return err
+	}
+	if sum.Sum32() != p.sum {
+		return ErrChanged
 	}
 	return out.Flush()
 }

@@ -207,6 +207,12 @@ func TestRelinking(t *testing.T) {
 	}
 }
 
+func TestRelinkingKeepsTheSpellingOfAnID(t *testing.T) {
+	const id = "\"\x97<\\ud83d\""
+	start := jsonl(piHeader, `{"id":`+id+`,"parentId":null}`)
+	wantMended(t, start+jsonl("{", `{"id":"c","parentId":"b"}`), start+jsonl(`{"id":"c","parentId":`+id+`}`))
+}
+
 func TestRelinkingChangesOnlyTheParent(t *testing.T) {
 	child := func(parent string) string {
 		return ` { "data":{"parentId":"b"}, "parentId":"first", "n":1.0e2, "parent\u0049d" : "` + parent + `" ,"id":"c","type":"custom"} ` + "\r\n"

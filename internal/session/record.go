@@ -97,6 +97,7 @@ var (
 // record is what the top level of an object, whole or cut off, says about its
 // place in a session. As in the agents' loaders, a repeated key's last value counts.
 type record struct {
+	end              int // of the last member read, or 0 if its value is not whole
 	shape            shape
 	kind             string
 	id, parentID     value
@@ -116,6 +117,9 @@ type pointerValue struct {
 func readRecord(object string) (r record) {
 	for key, v := range members(object) {
 		r.shape += shape(maphash.String(shapeSeed, key))
+		if r.end = 0; v.raw != "" {
+			r.end = v.at + len(v.raw)
+		}
 		switch key {
 		case "type":
 			r.kind = v.text()
@@ -141,6 +145,12 @@ func readRecord(object string) (r record) {
 		}
 	}
 	return r
+}
+
+// spans reports whether text, which the record was read from, is a valid line.
+// Reading has validated each member, so a healthy line is scanned only once.
+func (r *record) spans(text string) bool {
+	return r.end > 0 && strings.Trim(text[r.end:], whitespace) == "}" || valid(text)
 }
 
 func (r *record) isHeader() bool { return r.kind == "session" && r.id.isString() }
@@ -183,6 +193,7 @@ type pointer struct {
 // entry is all that is remembered of a chained record, or of a lost one.
 type entry struct {
 	id        string // "" when a lost entry no longer shows it
+	rawID     string // as written, which is how a link must spell it
 	parent    link
 	pointers  []pointer
 	format    Format
@@ -194,8 +205,12 @@ type entry struct {
 
 func (r *record) entry(line int, at int64) entry {
 	format, id, parent := r.chain()
+	if !id.isString() {
+		id.raw = ""
+	}
+	id.raw = strings.Clone(id.raw)
 	e := entry{
-		id: strings.Clone(id.text()), parent: newLink(parent, at),
+		id: id.text(), rawID: id.raw, parent: newLink(parent, at),
 		format: format, line: line, at: at, sidechain: r.sidechain,
 	}
 	for _, p := range r.pointers {

@@ -3,7 +3,6 @@ package session
 import (
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
@@ -46,7 +45,7 @@ func replace(src *source, p *plan) (backup string, err error) {
 		return "", fmt.Errorf("writing the repaired file: %w", err)
 	}
 	defer os.Remove(mended)
-	if backup, err = backUp(src, p); err != nil {
+	if backup, err = backUp(src); err != nil {
 		return "", fmt.Errorf("writing the backup: %w", err)
 	}
 	if err := swap(src, mended); err != nil {
@@ -75,22 +74,31 @@ func swap(src *source, mended string) error {
 	return nil
 }
 
-func backUp(src *source, p *plan) (string, error) {
-	temp, err := writeTemp(src, func(w io.Writer) error {
-		sum := crc32.NewIEEE()
-		_, err := io.CopyBuffer(io.MultiWriter(w, sum), io.NewSectionReader(src, 0, p.size), make([]byte, bufferSize))
-		if err == nil && sum.Sum32() != p.sum {
-			return ErrChanged // in a way that its size and time may not show
+// backUp gives the original a second name where it can. That takes no room on
+// a disk that may be nearly full, and catches the output of a writer that still
+// has the file open. Otherwise it makes a copy.
+func backUp(src *source) (string, error) {
+	if hasOneName(src.info) && src.file.Sync() == nil {
+		if name, err := nameBackup(src.path, src.path, os.Link); err == nil {
+			return name, nil
 		}
+	}
+	temp, err := writeTemp(src, func(w io.Writer) error {
+		_, err := io.Copy(w, io.NewSectionReader(src, 0, src.info.Size()))
 		return err
 	})
 	if err != nil {
 		return "", err
 	}
 	defer os.Remove(temp)
-	base := src.path + backupInfix + time.Now().UTC().Format(backupTime)
+	return nameBackup(src.path, temp, publish)
+}
+
+// nameBackup gives file the first backup name of path that is free.
+func nameBackup(path, file string, give func(file, name string) error) (string, error) {
+	base := path + backupInfix + time.Now().UTC().Format(backupTime)
 	for n, name := 2, base; ; n++ {
-		if err := publish(temp, name); !errors.Is(err, fs.ErrExist) {
+		if err := give(file, name); !errors.Is(err, fs.ErrExist) {
 			return name, err
 		}
 		name = base + "-" + strconv.Itoa(n)

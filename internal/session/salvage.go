@@ -63,8 +63,8 @@ func (p *plan) salvageLine(j *judge, l line, text string) {
 	for part := range betweenNULs(text) {
 		j.wholeRecords(text[part.start:part.end], l.terminated() && part.end == len(text), func(c span) {
 			replace(part.start+c.start, 0)
-			known := len(j.entries)
-			j.keep(text[part.start+c.start:part.start+c.end], l.number, l.at+int64(part.start+c.start))
+			known, object := len(j.entries), text[part.start+c.start:part.start+c.end]
+			j.keep(new(readRecord(object)), object, l.number, l.at+int64(part.start+c.start))
 			for _, e := range j.entries[known:] {
 				j.held[e.id] = true
 			}
@@ -155,6 +155,9 @@ func (j *judge) loseFragment(text string, f fragment, at int64) {
 		return
 	}
 	e := r.entry(j.line, at+int64(f.start))
+	if strings.HasSuffix(e.parent.id, "{") {
+		e.parent = link{} // the cut fell inside it, and another record's quote closed it
+	}
 	if !e.parent.present() && f.next < 0 {
 		for id := range parentsNamed(text[end:]) {
 			e.parent = link{id: id, size: len(id)}

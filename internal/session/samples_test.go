@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 )
 
 // sample is a healthy session, with what a test needs to know of each line.
@@ -166,6 +167,9 @@ func wantMended(t failer, text, want string) Report {
 func hasCycle(text string, format Format) bool {
 	idKey := map[Format]string{Pi: "id", ClaudeCode: "uuid"}[format]
 	parents := map[string]string{}
+	if !utf8.ValidString(text) {
+		return false // the decoder would merge ids that differ
+	}
 	for line := range strings.Lines(strings.TrimPrefix(text, bom)) {
 		var fields map[string]json.RawMessage
 		var kind, id, parent string

@@ -97,6 +97,11 @@ func realPath(path string) (string, error) {
 // Repair mends one file. After an error the file is as it was.
 func Repair(ctx context.Context, path string, opts Options) (Report, error) {
 	failed := Report{Path: path, Status: Failed}
+	if info, err := os.Stat(path); err != nil { // before opening, which would wait on a pipe
+		return failed, err
+	} else if !info.Mode().IsRegular() {
+		return failed, errors.New("not a regular file")
+	}
 	real, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		return failed, err
@@ -145,18 +150,12 @@ type source struct {
 }
 
 func openSource(ctx context.Context, path string) (*source, error) {
-	info, err := os.Stat(path) // before opening, which would wait on a pipe
-	if err != nil {
-		return nil, err
-	}
-	if !info.Mode().IsRegular() {
-		return nil, errors.New("not a regular file")
-	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	if info, err = file.Stat(); err != nil {
+	info, err := file.Stat()
+	if err != nil {
 		file.Close()
 		return nil, err
 	}

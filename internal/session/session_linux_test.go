@@ -44,6 +44,14 @@ func TestKeepsModeOwnerAndLink(t *testing.T) {
 	}
 }
 
+func TestBackupIsNotAnotherNameOfALiveFile(t *testing.T) {
+	path, other := damagedFile(t), filepath.Join(t.TempDir(), "other")
+	must(t, os.Link(path, other))
+	backup := repair(t, path, Options{}, Repaired).Backup
+	write(t, other, "changed")
+	wantBeside(t, path, map[string]string{"s.jsonl": mendedText, filepath.Base(backup): damagedText})
+}
+
 func TestRefusesAPipe(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "s.jsonl")
 	must(t, syscall.Mkfifo(path, 0o600))
@@ -71,6 +79,7 @@ func TestFailedWriteLeavesTheFile(t *testing.T) {
 	text := strings.Repeat(mendedText, 100) + `{"a":"` + strings.Repeat("x", 1000)
 	for _, room := range []string{"400", "1200"} { // too little for the new file, and for the backup
 		path := write(t, filepath.Join(t.TempDir(), "s.jsonl"), text)
+		must(t, os.Link(path, filepath.Join(t.TempDir(), "other"))) // so that the backup is a copy
 		if out, err := child(path, room).CombinedOutput(); err == nil || !strings.Contains(string(out), "file too large") {
 			t.Errorf("got %v: %s", err, out)
 		}
@@ -104,8 +113,11 @@ func TestKill(t *testing.T) {
 		path := write(t, filepath.Join(t.TempDir(), "s.jsonl"), text)
 		cmd := child(path, "")
 		must(t, cmd.Start())
-		exited := make(chan error, 1)
-		go func() { exited <- cmd.Wait() }()
+		exited := make(chan struct{}, 1)
+		go func() {
+			_ = cmd.Wait() // ProcessState tells a kill from a failure
+			exited <- struct{}{}
+		}()
 		for files := []os.DirEntry(nil); len(files) < 2 && len(exited) == 0; {
 			files, _ = os.ReadDir(filepath.Dir(path))
 		}

@@ -28,6 +28,9 @@ func candidates(text string, arrays bool) []span {
 		case c == '"':
 			reading ^= 1
 		case c == '{' || c == '[' && arrays:
+			if before := strings.TrimRight(text[:i], whitespace); before != "" && !oneOf(before[len(before)-1], ":[,") {
+				open[reading] = open[reading][:0] // no value can start here, so nothing valid surrounds it
+			}
 			open[reading] = append(open[reading], i)
 		case (c == '}' || c == ']' && arrays) && len(open[reading]) > 0:
 			top := len(open[reading]) - 1

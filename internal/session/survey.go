@@ -51,9 +51,9 @@ func takeSurvey(r *reader) (*survey, error) {
 			continue
 		}
 		s.last = l
-		if valid(text) {
+		if record := readRecord(text); record.spans(text) {
 			s.opening.seen = true
-			s.keep(text, l.number, l.at)
+			s.keep(&record, text, l.number, l.at)
 			continue
 		}
 		stray := !strings.HasPrefix(text, "\x00") && nextByte(text, 0) != '{'
@@ -72,8 +72,7 @@ func takeSurvey(r *reader) (*survey, error) {
 }
 
 // keep notes a whole record.
-func (s *survey) keep(text string, line int, at int64) {
-	r := readRecord(text)
+func (s *survey) keep(r *record, text string, line int, at int64) {
 	s.records++
 	if oneOf(nextByte(text, 0), "{[") {
 		s.containers++

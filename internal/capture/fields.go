@@ -1,6 +1,8 @@
 package capture
 
 import (
+	"bytes"
+	"encoding/base64"
 	"errors"
 	"strings"
 	"unsafe"
@@ -24,6 +26,8 @@ const (
 	tools
 	dataSources
 	envelope
+	// encoded is a whole request in base64, as Bedrock takes one to count its tokens.
+	encoded
 )
 
 // zoneOfName knows names in lower case and without separators.
@@ -37,12 +41,14 @@ func zoneOfName(name string) zone {
 		return address
 	case "parameters", "parametersjsonschema", "inputschema", "outputschema", "inputexamples", "schema", "properties",
 		"jsonschema", "responseschema", "responsejsonschema", "responseformat", "guidedjson",
-		"args", "arguments", "input", "output", "response", "result", "json", "documents", "promptvariables", "variables":
+		"metadata", "args", "arguments", "input", "output", "response", "result", "json", "documents", "promptvariables", "variables":
 		return content
 	case "tools", "mcpservers":
 		return tools
 	case "datasources":
 		return dataSources
+	case "invokemodel":
+		return encoded
 	}
 	return settings
 }
@@ -121,7 +127,7 @@ func redactFields(body []byte, learn func(string)) []byte {
 	if strings.HasPrefix(e.src[start:], `"`) {
 		end = 0 // JSON that was encoded twice
 	}
-	e.redactLoosely(e.redactByStructure(start, start+end, err == nil))
+	e.redactLoosely(e.redactByStructure(start, start+end, err == nil), false)
 	if e.out == nil {
 		return body
 	}
@@ -174,7 +180,7 @@ func (e *editor) redactByStructure(i, end int, whole bool) (resume int) {
 				own = tools
 			}
 		}
-		if own == secret && !whole {
+		if !whole && (own == secret || own == address) {
 			return max(resume, e.copied)
 		}
 		switch {
@@ -183,7 +189,13 @@ func (e *editor) redactByStructure(i, end int, whole bool) (resume int) {
 		case own == secret && next-start > len(`""`) && c != 'n' && c != 't' && c != 'f':
 			e.learn(gjson.Parse(src[start:next]).String())
 			e.replace(start, next, `"`+Redacted+`"`)
-		case own == address && c == '"' && next <= len(src):
+		case own == encoded && c == '"' && whole:
+			// Base64 grows by a third each time, which bounds the recursion.
+			plain, _ := base64.StdEncoding.DecodeString(gjson.Parse(src[start:next]).Str)
+			if safe := redactFields(plain, e.learn); !bytes.Equal(safe, plain) {
+				e.replace(start, next, `"`+base64.StdEncoding.EncodeToString(safe)+`"`)
+			}
+		case own == address && whole && c == '"':
 			plain := gjson.Parse(src[start:next]).Str
 			if safe := redactURL(plain, e.learn); safe != plain {
 				e.replace(start, next, jsontree.Quote(safe))

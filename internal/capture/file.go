@@ -4,12 +4,18 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"github.com/DeRuina/timberjack"
 )
 
-// FileMode is that of every file that holds requests.
-const FileMode = 0o600
+const fileMode = 0o600
+
+// backupTime is fine enough to tell files apart, since pruning counts times and not files.
+const backupTime = "2006-01-02T15-04-05.000000"
+
+// pathLocks keeps a writer from rotating a file while another writes to it.
+var pathLocks sync.Map
 
 // rotatingFile takes one line for each Write. It leaves naming and pruning to
 // timberjack but does its own writing, in append mode: during a reload two
@@ -26,13 +32,13 @@ func (f *rotatingFile) open() error {
 	if err := os.MkdirAll(filepath.Dir(f.Path), 0o700); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(f.Path, os.O_RDWR|os.O_APPEND|os.O_CREATE, FileMode)
+	file, err := os.OpenFile(f.Path, os.O_RDWR|os.O_APPEND|os.O_CREATE, fileMode)
 	if err != nil {
 		return err
 	}
 	info, err := file.Stat()
-	if err == nil && info.Mode().IsRegular() && info.Mode().Perm() != FileMode {
-		err = file.Chmod(FileMode)
+	if err == nil && info.Mode().IsRegular() && info.Mode().Perm() != fileMode {
+		err = file.Chmod(fileMode)
 	}
 	last := []byte{'\n'}
 	if err == nil && info.Mode().IsRegular() && info.Size() > 0 {
@@ -47,6 +53,9 @@ func (f *rotatingFile) open() error {
 }
 
 func (f *rotatingFile) Write(line []byte) (int, error) {
+	lock, _ := pathLocks.LoadOrStore(f.Path, new(sync.Mutex))
+	lock.(*sync.Mutex).Lock()
+	defer lock.(*sync.Mutex).Unlock()
 	if err := f.makeRoom(int64(len(line))); err != nil {
 		return 0, err
 	}
@@ -76,7 +85,7 @@ func (f *rotatingFile) makeRoom(size int64) error {
 		if err != nil {
 			return err
 		}
-		rotator := &timberjack.Logger{Filename: path, MaxBackups: f.Keep, FileMode: FileMode}
+		rotator := &timberjack.Logger{Filename: path, MaxBackups: f.Keep, FileMode: fileMode, BackupTimeFormat: backupTime}
 		if err := cmp.Or(rotator.Rotate(), rotator.Close()); err != nil {
 			return err
 		}

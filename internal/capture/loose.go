@@ -1,60 +1,85 @@
 package capture
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+)
 
-// padding is what may stand around a colon; NUL is there for UTF-16.
+// padding is what may stand between tokens; NUL is there for UTF-16.
 const padding = " \t\r\n\x00"
 
 // redactLoosely covers src[i:], whose structure is unknown: broken JSON, JSON
 // inside a string, or a Python literal in an error. It goes by names alone, so
-// it takes look-alikes too.
-func (e *editor) redactLoosely(i int) {
-	for i < len(e.src) {
-		gap := strings.IndexAny(e.src[i:], ":=")
-		if gap < 0 {
+// it takes look-alikes too, and where a credential has no clear end, all that
+// follows. In prose, only a value in quotes or brackets counts.
+func (e *editor) redactLoosely(i int, isProse bool) {
+	for {
+		own, quoted, at := nextSensitiveName(e.src, i)
+		if at == len(e.src) {
 			return
 		}
-		name, quoted := nameBefore(e.src[i : i+gap])
-		i += gap + 1
-		own := zoneOfName(name)
-		if own != secret && own != address && name != "url" {
+		start, end := enclosed(e.src, at)
+		rest := strings.TrimLeft(e.src[min(end+1, len(e.src)):], padding+`\"'`)
+		clearEnd := start > at && (rest == "" || strings.ContainsRune(",}])", rune(rest[0])))
+		switch i = at; {
+		case start == at && (isProse || !quoted || strings.HasPrefix(e.src[at:], "null")):
+			continue
+		case !clearEnd && !isProse:
+			start, end = at, len(e.src)
+		// An address with a quote in it has swallowed something else.
+		case own == address && !strings.ContainsAny(e.src[start:end], `"'`):
+			e.replace(start, end, redactURL(e.src[start:end], e.learn))
+			i = end
 			continue
 		}
-		i = len(e.src) - len(strings.TrimLeft(e.src[i:], padding))
-		start, end := looseValue(e.src, i)
-		switch value := e.src[start:end]; {
-		case own != secret:
-			if start > i {
-				e.replace(start, end, redactURL(value, e.learn))
-				i = end
-			}
-		// Prose such as "missing authorization: see the docs" has no quotes.
-		case value != "" && value != "null" && (quoted || start > i):
-			for part := range strings.SplitSeq(value, ",") {
-				if value[0] == '{' || start > i && e.src[start-1] == '{' {
-					_, part, _ = strings.Cut(part, ":")
-				}
-				e.learn(strings.Trim(part, padding+`"'\{}`))
-			}
+		e.learnLoosely(e.src[start:end])
+		if i = end; end > start {
 			e.replace(start, end, Redacted)
-			i = end
 		}
 	}
 }
 
-// nameBefore returns the plain name at the end of text.
-func nameBefore(text string) (name string, quoted bool) {
-	text = strings.TrimRight(text, padding)
-	bare := strings.TrimRight(text, "\"'\\\x00")
-	start := strings.LastIndexFunc(bare, func(r rune) bool {
-		return r != 0 && r != '_' && r != '-' && r != '\\' && (r < '0' || r > '9') && (r|0x20 < 'a' || r|0x20 > 'z')
-	})
-	return plainName(bare[start+1:]), len(bare) < len(text)
+// learnLoosely takes each value, but no name, for a credential.
+func (e *editor) learnLoosely(text string) {
+	const longest = 16 << 10
+	for part := range strings.SplitSeq(text[:min(len(text), longest)], ",") {
+		e.learn(strings.Trim(part[strings.LastIndexByte(part, ':')+1:], padding+`"'\{}[]`))
+	}
 }
 
-// looseValue returns the span inside the quotes or brackets of the value at i,
-// or that of a bare value. One that is never closed runs to the end.
-func looseValue(src string, i int) (start, end int) {
+// nextSensitiveName finds a name of a credential or of a server's address, and
+// returns where its value begins, or len(src).
+func nextSensitiveName(src string, i int) (own zone, quoted bool, at int) {
+	inName := func(r rune) bool {
+		return r == 0 || r == '_' || r == '-' || r == '\\' || r < 0x80 && (unicode.IsLetter(r) || unicode.IsDigit(r))
+	}
+	for i < len(src) {
+		rest := strings.TrimLeftFunc(src[i:], inName)
+		name := plainName(strings.TrimRight(src[i:len(src)-len(rest)], "\\\x00"))
+		i = len(src) - len(rest) + 1
+		// Images have a url too, which is not a server's.
+		if own = zoneOfName(name); name == "url" && strings.Contains(src[max(i-200, 0):i-1], "mcp") {
+			own = address
+		}
+		if own != secret && own != address || rest == "" {
+			continue
+		}
+		if quoted = rest[0] == '"' || rest[0] == '\''; quoted {
+			rest = rest[1:]
+		}
+		// The colon may be what is broken, so a quoted name can do without.
+		value := strings.TrimLeft(rest, padding+`:=`)
+		between := rest[:len(rest)-len(value)]
+		if strings.ContainsAny(between, ":=") || quoted && strings.IndexAny(value[:min(len(value), 1)], `"{`) == 0 {
+			return own, quoted, len(src) - len(value)
+		}
+	}
+	return settings, false, len(src)
+}
+
+// enclosed returns the span inside the quotes or brackets that open at i, which
+// runs to the end if they never close. If none open there, start is i.
+func enclosed(src string, i int) (start, end int) {
 	rest := strings.TrimLeft(src[i:], `\`)
 	if rest == "" {
 		return i, i
@@ -85,8 +110,5 @@ func looseValue(src string, i int) (start, end int) {
 		}
 		return start, len(src)
 	}
-	if gap := strings.IndexAny(src[i:], ",}]\n"); gap >= 0 {
-		return i, i + gap
-	}
-	return i, len(src)
+	return i, i
 }

@@ -96,7 +96,7 @@ func namesCredential(name string) bool {
 }
 
 // URL returns the request's URL.
-func (r *Redactor) URL() string { return r.withoutKeys(r.url) }
+func (r *Redactor) URL() string { return r.Text(r.url) }
 
 // redactURL works on the text, so that a URL that does not parse is safe too.
 func redactURL(rawURL string, learn func(string)) string {
@@ -146,13 +146,14 @@ func (r *Redactor) Headers() map[string]string {
 	kept := map[string]string{}
 	for name, values := range r.header {
 		if name = strings.ToLower(name); slices.Contains(keptHeaders, name) {
-			kept[name] = r.withoutKeys(strings.Join(values, ","))
+			kept[name] = r.Text(strings.Join(values, ","))
 		}
 	}
 	return kept
 }
 
-func (r *Redactor) withoutKeys(text string) string { return string(r.removeKeys([]byte(text))) }
+// Text returns any other part of the request, such as its model.
+func (r *Redactor) Text(text string) string { return string(r.removeKeys([]byte(text))) }
 
 func (r *Redactor) removeKeys(text []byte) []byte {
 	sought := 0
@@ -205,7 +206,7 @@ func (r *Redactor) Message(message string) string {
 		return ""
 	}
 	fields := editor{src: message, learn: r.learnOther}
-	fields.redactLoosely(0)
+	fields.redactLoosely(0, true)
 	if fields.out != nil {
 		message = string(fields.finish())
 	}

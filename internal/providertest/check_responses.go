@@ -1,6 +1,7 @@
 package providertest
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -76,10 +77,7 @@ func (c *checker) itemShapes() {
 }
 
 func itemType(turn Turn) string {
-	if turn.Node.Get("role") != nil {
-		return "message"
-	}
-	return turn.Node.Str("type")
+	return cmp.Or(turn.Node.Str("type"), "message")
 }
 
 func (c *checker) itemIDs() {
@@ -142,7 +140,9 @@ func (c *checker) outputs() {
 	}
 	var called []string
 	for _, turn := range c.turns {
-		called = append(called, idsOf(turn.Of(Call))...)
+		if turn.Role == Assistant {
+			called = append(called, turn.Node.Str("call_id"))
+		}
 		for _, result := range turn.Of(Result) {
 			if !slices.Contains(called, result.ID()) {
 				c.refuse("orphan-result", "No tool call found for function call output with call_id %s.", result.ID())

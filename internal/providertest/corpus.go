@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"testing"
 )
@@ -30,6 +31,21 @@ func (r Recording) Refusal() *Refusal {
 	}
 	request, _ := Read(r.URL, []byte(r.Body))
 	return request.Refuse("recorded", r.Status, r.Error)
+}
+
+// Curable reports whether the recorded error is about the transcript, in a way
+// that can be mended without removing what the user attached last.
+func (r Recording) Curable() bool { return slices.Contains(curable, r.ID) }
+
+var curable = []string{
+	"80ff56d2ad", // a system message among Claude's
+	"c015b5bdab", // prefill
+	"faac1b5239", // content: [] beside calls
+	"30edc54b17", // a message between call and result
+	"e1908dda53", // the same in Responses
+	"853136f253", // the developer role on o1-mini
+	"87b6dff026", // the system role on o1-mini
+	"18e9ac6791", // reasoning before a message without its id
 }
 
 // Accepted returns the recordings that providers accepted. It skips the test if

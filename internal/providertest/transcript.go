@@ -3,7 +3,6 @@ package providertest
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -123,8 +122,8 @@ func (r *Request) Turns() []Turn {
 				})
 			}
 		case r.Dialect == Responses && turn.Role == Nobody:
-			turn.Role, turn.Blocks = r.readItem(&whole), []Block{{}}
-			turn.Blocks[0] = whole
+			turn.Role = r.readItem(&whole)
+			turn.Blocks = []Block{whole}
 		}
 		turns = append(turns, turn)
 	}
@@ -227,81 +226,4 @@ func (r *Request) readUnion(b *Block) {
 		b.Kind, b.Fields, b.Payload = Result, n.Get("toolResult"), n.Get("toolResult.content")
 		b.Inner = r.readContent(b.Turn, b.Payload)
 	}
-}
-
-// Exchange is a run of assistant turns and the replies up to the next one. The
-// first of a history may have no assistant turns.
-type Exchange struct{ Said, Replies []Turn }
-
-// Exchanges groups turns.
-func Exchanges(turns []Turn) []Exchange {
-	var all []Exchange
-	for i, turn := range turns {
-		if i == 0 || turn.Role == Assistant && turns[i-1].Role != Assistant {
-			all = append(all, Exchange{})
-		}
-		if last := &all[len(all)-1]; turn.Role == Assistant {
-			last.Said = append(last.Said, turn)
-		} else {
-			last.Replies = append(last.Replies, turn)
-		}
-	}
-	return all
-}
-
-// leadingResults splits the results of some turns at their first other block.
-func leadingResults(turns []Turn) (leading, late []Block) {
-	ended := false
-	for _, turn := range turns {
-		ended = ended || turn.Role == System
-		for _, b := range turn.Blocks {
-			switch {
-			case b.Kind != Result:
-				ended = ended || b.Node.Get("cachePoint") == nil
-			case ended:
-				late = append(late, b)
-			default:
-				leading = append(leading, b)
-			}
-		}
-	}
-	return leading, late
-}
-
-// match pairs by id and then, where a side has none, by name and order.
-func match(calls, results []Block) (unanswered, surplus []Block) {
-	unanswered, surplus = slices.Clone(calls), slices.Clone(results)
-	for _, fits := range []func(call, result Block) bool{
-		func(call, result Block) bool { return call.ID() != "" && call.ID() == result.ID() },
-		func(call, result Block) bool {
-			return (call.ID() == "" || result.ID() == "") && (result.Name == call.Name || result.Name == "" && call.ID() == result.ID())
-		},
-	} {
-		surplus = slices.DeleteFunc(surplus, func(result Block) bool {
-			at := slices.IndexFunc(unanswered, func(call Block) bool { return fits(call, result) })
-			if at >= 0 {
-				unanswered = slices.Delete(unanswered, at, at+1)
-			}
-			return at >= 0
-		})
-	}
-	return unanswered, surplus
-}
-
-func idsOf(blocks []Block) []string {
-	var ids []string
-	for _, b := range blocks {
-		ids = append(ids, b.ID())
-	}
-	return ids
-}
-
-// firstRepeat returns the index of the first name that came before, or -1.
-func firstRepeat(names []string) int {
-	for i, name := range names {
-		if slices.Contains(names[:i], name) {
-			return i
-		}
-	}
-	return -1
 }

@@ -65,6 +65,7 @@ func demandOfConverse(p *Policy, r request, claude bool) {
 		return
 	}
 	p.Likely |= UserFirst | MergedUserTurns | MergedModelTurns
+	p.NoResultStatus = containsAny(r.model, "writer")
 	if containsAny(r.model, "llama", "writer") || isMistral(r.model) {
 		p.Likely |= UnmixedResults
 		p.Sharing = ShareNeverAlternating

@@ -47,7 +47,7 @@ func demandOfDeepSeek(p *Policy, r request) {
 }
 
 func demandOfMoonshot(p *Policy, r request) {
-	p.Likely |= ReturnedReasoning | DistinctIDs | MoonshotSchemas
+	p.Likely |= ReturnedReasoning | DistinctIDs
 	p.Images.RequestMB = 100
 	demandOfHostedModel(p, r)
 }

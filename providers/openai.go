@@ -33,6 +33,7 @@ func demandOfOpenAIFamily(p *Policy, r request) {
 	p.Likely |= FittingIDs | StoredItems
 	p.IDs.MaxLength = 64
 	if r.dialect == Chat {
+		p.Likely |= UserImages
 		p.IDs.MaxLength = 40
 	}
 }

@@ -42,9 +42,9 @@ const (
 	ClaudeCaching                         // cache_control follows Claude's rules
 	ClaudeSchemas                         // tool schemas follow Claude's rules
 	GeminiSchemas                         // tool schemas follow Gemini's rules
-	MoonshotSchemas                       // tool schemas follow Kimi's rules
 	ToolParameters                        // every tool has a schema
 	PlainDocumentNames                    // documents have plain, distinct names
+	UserImages                            // only user messages hold images
 	SizedImages                           // images are within Policy.Images
 	ValidImages                           // images are what they say, in a format that is taken
 )
@@ -63,6 +63,8 @@ type Policy struct {
 	Sharing Sharing
 	// ReasoningDetails is set where Chat signatures travel in reasoning_details.
 	ReasoningDetails bool
+	// NoResultStatus is set where a Converse result may not have a status.
+	NoResultStatus bool
 }
 
 // Sharing is how a provider treats a turn that holds results and other content.

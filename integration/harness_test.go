@@ -55,9 +55,11 @@ type process struct {
 	// URL is where it listens, without a trailing slash.
 	URL string
 
-	cmd    *exec.Cmd
-	output lockedBuffer
-	exited chan struct{}
+	// adminURL answers only under startCaddyfile.
+	adminURL string
+	cmd      *exec.Cmd
+	output   lockedBuffer
+	exited   chan struct{}
 }
 
 // Logs returns what the process has written to standard output and error.
@@ -109,7 +111,8 @@ func start(t *testing.T, address string, args ...string) *process {
 	t.Helper()
 	p := &process{URL: "http://" + address, cmd: command(t, args...), exited: make(chan struct{})}
 	_, port, _ := net.SplitHostPort(address)
-	p.cmd.Env = append(p.cmd.Env, "PORT="+port, "CADDY_ADMIN="+freeAddress(t))
+	admin := freeAddress(t)
+	p.adminURL, p.cmd.Env = "http://"+admin, append(p.cmd.Env, "PORT="+port, "CADDY_ADMIN="+admin)
 	p.cmd.Stdout, p.cmd.Stderr = &p.output, &p.output
 	if err := p.cmd.Start(); err != nil {
 		t.Fatal(err)
@@ -174,7 +177,7 @@ func freeAddress(t *testing.T) string {
 // eventually waits for a condition. The deadline only keeps a broken test from hanging.
 func eventually(t *testing.T, what string, done func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(30 * time.Second); !done(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting for %s", what)
 		}

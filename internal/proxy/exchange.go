@@ -79,7 +79,6 @@ func (x *exchange) prepare() *failure {
 		}
 		x.target.Provider, r.Host = x.route.provider, x.route.host
 	}
-	r.RequestURI = redactURI(r.RequestURI)
 	restoreDroppedHeaders(r, x.route != nil)
 
 	endpoint, hasTranscript := providers.EndpointAt(r.URL.EscapedPath())

@@ -180,7 +180,7 @@ func (x *exchange) fail(f *failure) {
 		detail.Findings = x.result.Findings[:min(len(x.result.Findings), maxFindings)]
 	}
 	x.errorBody, _ = json.Marshal(errorBody{Type: "error", Object: "error", Message: message, Error: detail}) // strings and numbers always encode
-	text := x.errorBody
+	text := x.errorBody // settling clears it
 
 	header := x.reply.Header()
 	header.Set("Content-Type", "application/json")
@@ -189,6 +189,10 @@ func (x *exchange) fail(f *failure) {
 	header.Set("X-Amzn-Errortype", aws)
 	if f.status == http.StatusServiceUnavailable {
 		header.Set("Retry-After", "1")
+	}
+	if x.claim != nil && x.wire == nil && x.request.ProtoMajor == 1 {
+		// Or net/http would wait for more of the body before it answers.
+		header.Set("Connection", "close")
 	}
 	x.reply.WriteHeader(f.status)
 	_, _ = x.reply.Write(text) // nobody is left to tell

@@ -20,8 +20,8 @@ const maxErrorSize = 1 << 20
 // reverse_proxy sees only the final answer.
 func (x *exchange) send(transport http.RoundTripper, attempt *http.Request) (*http.Response, error) {
 	out := new(*attempt)
-	// reverse_proxy logs attempt when a stream breaks, and reads its headers only after we return.
-	attempt.Header = withoutKeys(attempt.Header)
+	// reverse_proxy logs attempt when a stream breaks, and reads it only after we return.
+	attempt.Header, attempt.RequestURI = withoutKeys(attempt.Header), redactURI(attempt.RequestURI)
 	x.upstream = url.URL{Scheme: out.URL.Scheme, Host: out.URL.Host, Path: out.URL.Path, RawPath: out.URL.RawPath, RawQuery: out.URL.RawQuery}
 
 	if !x.carriesOurBody(out) {

@@ -75,6 +75,8 @@ func (h *serverHooks) watch(routes caddyhttp.RouteList) (reached []*providers.Pr
 			switch handler := handler.(type) {
 			case *caddyhttp.Subroute:
 				reached = append(reached, h.watch(handler.Routes)...)
+			case *caddyhttp.Invoke:
+				reached = append(reached, providers.Other)
 			case *reverseproxy.Handler:
 				if transport, ok := handler.Transport.(*reverseproxy.HTTPTransport); ok {
 					handler.Transport = watchedTransport{transport}

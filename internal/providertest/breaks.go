@@ -20,6 +20,7 @@ var Breaks = []Damage{
 	{"interrupted before a result", onBlock(Result, (*Conversation).interrupt)},
 	{"compacted", (*Conversation).compact},
 	{"cut at the head", (*Conversation).cutHead},
+	{"a call sent twice", onBlock(Call, func(_ *Conversation, b Block) { b.List.Insert(slices.Index(b.List.Items, b.Node)+1, JSON("?", b.Node)) })},
 	{"a result sent twice", onBlock(Result, (*Conversation).repeatResult)},
 	{"a user message between call and result", onBlock(Result, (*Conversation).interject)},
 	{"another provider's ids", (*Conversation).foreignIDs},
@@ -31,6 +32,12 @@ var Breaks = []Damage{
 	{"the assistant speaks twice", onTurn(Assistant, func(c *Conversation, t Turn) { c.Messages().Insert(t.Index, c.Say(Assistant)) })},
 	{"a result arrives late", onBlock(Result, func(c *Conversation, b Block) { c.remove(b); c.append(c.asTurns(b.Node)...) })},
 	{"one id for parallel calls", (*Conversation).shareID},
+}
+
+// DamageNamed returns one of Breaks or Faults.
+func DamageNamed(name string) Damage {
+	all := slices.Concat(Breaks, Faults)
+	return all[slices.IndexFunc(all, func(d Damage) bool { return d.Name == name })]
 }
 
 // Apply does this damage if the conversation has a place for it.

@@ -45,6 +45,10 @@ func Check(url string, body []byte) *Refusal {
 // it would say so.
 func (r *Request) Refusals() []*Refusal {
 	c := &checker{Request: r, turns: r.Turns()}
+	if r.At("gateway") && len(r.Body.Raw) > gatewayLimit {
+		const page = "<html><head><title>413 Request Entity Too Large</title></head></html>"
+		return []*Refusal{{"too-large", http.StatusRequestEntityTooLarge, page, []byte(page)}}
+	}
 	c.surrogates()
 	switch r.Dialect {
 	case Chat:
@@ -62,6 +66,8 @@ func (r *Request) Refusals() []*Refusal {
 	c.images()
 	return c.found
 }
+
+const gatewayLimit = 300 << 10
 
 type checker struct {
 	*Request

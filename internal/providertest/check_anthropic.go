@@ -16,6 +16,7 @@ func (c *checker) anthropic() {
 		c.claudeThinking()
 		c.claudeCaching()
 		c.claudePrefill()
+		c.manualThinking()
 	case c.At("minimax"):
 		c.minimaxPairs()
 	case c.At("deepseek", "moonshot") && c.Root.Str("thinking.type") != "disabled":
@@ -167,6 +168,23 @@ func (c *checker) claudeThinking() {
 	}
 	if last := c.last(); last.Role == Assistant && len(last.Blocks) > 0 && last.Blocks[len(last.Blocks)-1].Kind == Thinking {
 		c.refuse("thinking-last", "messages.%d: The final block in an assistant message cannot be `thinking`.", last.Index)
+	}
+}
+
+// manualThinking is what Claude 3.7 asks of an open tool loop.
+func (c *checker) manualThinking() {
+	if c.version("claude") != 37 || c.Root.Str("thinking.type") != "enabled" || !c.last().Has(Result) {
+		return
+	}
+	for i, turn := range slices.Backward(c.turns[:len(c.turns)-1]) {
+		if turn.Role != User || turn.Has(Result) {
+			continue
+		}
+		if !c.turns[i+1].Has(Thinking) {
+			c.refuse("thinking-first", "messages.%d.content.0.type: Expected `thinking` or `redacted_thinking`, but found `tool_use`. "+
+				"When `thinking` is enabled, a final `assistant` message must start with a thinking block.", i+1)
+		}
+		return
 	}
 }
 

@@ -32,6 +32,10 @@ func (c *checker) compatible() {
 func (c *checker) unsupportedProperties() {
 	for _, turn := range c.turns {
 		i, role := turn.Index, turn.Node.Str("role")
+		if content := turn.Node.Get("content"); c.At("groq") && content.Kind() == Array &&
+			(turn.Role == Assistant && isEmptyArray(content) || turn.Role == System && c.ModelIs("llama3-")) {
+			c.refuse("content-not-string", "'messages.%d' : for 'role:%s' the following must be satisfied[('messages.%[1]d.content' : value must be a string)]", i, role)
+		}
 		for key := range turn.Node.Members {
 			switch {
 			case !slices.Contains(clientFields, key):
@@ -128,6 +132,8 @@ func (c *checker) selfHosted() {
 	switch {
 	case c.version("qwen") >= 35:
 		c.qwenTemplate(status)
+	case c.ModelIs("llama-3.1") && slices.ContainsFunc(c.turns, func(t Turn) bool { return len(t.Of(Call)) > 1 }):
+		c.refuseWith(status, "parallel-calls", "This model only supports single tool-calls at once!")
 	case c.ModelIs("gemma-3") && !alternate(c.turns):
 		c.refuseWith(status, "alternation", "Conversation roles must alternate user/assistant/user/assistant/...")
 	case c.ModelIs("ministral", "devstral") && !alternate(slices.DeleteFunc(slices.Clone(c.turns), func(t Turn) bool { return t.Role == Tool || t.Has(Call) })):

@@ -21,6 +21,7 @@ func (c *checker) converse() {
 	if c.isClaude() {
 		from := len(c.found)
 		c.claudeIDs()
+		c.claudePairs()
 		c.claudeThinking()
 		c.claudePrefill()
 		for i, r := range c.found[from:] {
@@ -67,6 +68,9 @@ func (c *checker) converseBlocks() {
 // conversePairs wants all the results in the one message after the calls.
 func (c *checker) conversePairs() {
 	for _, e := range Exchanges(c.turns) {
+		if ids := idsOf(BlocksOf(e.Said, Call)); firstRepeat(ids) >= 0 {
+			c.refuse("duplicate-id", "The toolUse blocks at messages.%d.content contain duplicate Ids: %s", e.Said[0].Index, ids[firstRepeat(ids)])
+		}
 		first := e.Replies[:min(1, len(e.Replies))]
 		unanswered, surplus := match(BlocksOf(e.Said, Call), BlocksOf(first, Result))
 		if len(unanswered) > 0 {

@@ -12,6 +12,7 @@ import (
 	_ "image/jpeg"
 	_ "image/png"
 
+	_ "golang.org/x/image/bmp"
 	_ "golang.org/x/image/webp"
 )
 
@@ -54,12 +55,14 @@ func (c *checker) images() {
 	for _, b := range all {
 		p, inline := PictureOf(b)
 		switch {
+		case b.Node.Str("source.type") == "url" && c.At("bedrock", "vertex"):
+			c.refuse("image-url", "%s.image.source.base64.data: URL sources are not supported", b.path())
 		case !inline:
 		case c.isClaude():
 			c.claudeImage(b.path(), p, len(all))
 		case c.isOpenAI():
 			c.openAIImage(b, p)
-		case c.isGoogle() && (p.Label == "image/jpg" || p.Label == "png"):
+		case c.isGoogle() && (p.Label == "image/jpg" || p.Label == "png" || p.Label == "image/bmp"):
 			c.refuse("image-type", "Unsupported MIME type: %s", p.Label)
 		case c.isGoogle() && p.Format == "" && !strings.HasPrefix(p.Label, "image/hei"):
 			c.refuse("image-unusable", "Unable to process input image. Please retry or report in https://developers.generativeai.google/guide/troubleshooting")
@@ -100,6 +103,8 @@ func (c *checker) claudeImage(at string, p Picture, count int) {
 	switch {
 	case p.Base64 == "":
 		c.refuse("image-unusable", "%s.image.source.base64: image cannot be empty", at)
+	case p.Label == "image/bmp":
+		c.refuse("image-type", "%s.image.source.base64.media_type: Input should be 'image/jpeg', 'image/png', 'image/gif' or 'image/webp'", at)
 	case p.Format == "":
 		c.refuse("image-unusable", "Could not process image")
 	case p.Label != "image/"+p.Format:

@@ -35,19 +35,15 @@ func TestGeneratedConversationsAreSound(t *testing.T) {
 
 func TestEveryDamageIsRefusedSomewhere(t *testing.T) {
 	for _, damage := range slices.Concat(Breaks, Faults) {
-		refused := func(site Site) bool {
-			sample := rapid.Custom(func(t *rapid.T) bool {
+		refused := false
+		for try := 0; try < 20*len(Sites) && !refused; try++ {
+			site := Sites[try%len(Sites)]
+			refused = rapid.Custom(func(t *rapid.T) bool {
 				c := Generate(t, site)
 				return damage.Apply(c) && Check(site.URL, c.Bytes()) != nil
-			})
-			for seed := range 20 {
-				if sample.Example(seed) {
-					return true
-				}
-			}
-			return false
+			}).Example(try)
 		}
-		if !slices.ContainsFunc(Sites, refused) {
+		if !refused {
 			t.Errorf("no site refuses %q", damage.Name)
 		}
 	}

@@ -38,14 +38,16 @@ func (r Recording) Refusal() *Refusal {
 func (r Recording) Curable() bool { return slices.Contains(curable, r.ID) }
 
 var curable = []string{
-	"80ff56d2ad", // a system message among Claude's
-	"c015b5bdab", // prefill
-	"faac1b5239", // content: [] beside calls
-	"30edc54b17", // a message between call and result
-	"e1908dda53", // the same in Responses
-	"853136f253", // the developer role on o1-mini
-	"87b6dff026", // the system role on o1-mini
-	"18e9ac6791", // reasoning before a message without its id
+	"80ff56d2ad",               // a system message among Claude's
+	"c015b5bdab",               // prefill
+	"faac1b5239",               // content: [] beside calls
+	"30edc54b17",               // a message between call and result
+	"e1908dda53",               // the same in Responses
+	"853136f253",               // the developer role on o1-mini
+	"87b6dff026",               // the system role on o1-mini
+	"18e9ac6791", "ed41dd2f7b", // reasoning before a message without its id
+	"24ed35d932", "6113cbda32", "bc75067bc2", // an assistant item without content
+	"044a1fa7ec", "099c8b7677", // a GIF, which can be converted
 }
 
 // Accepted returns the recordings that providers accepted. It skips the test if

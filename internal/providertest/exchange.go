@@ -60,9 +60,8 @@ func pair(calls, results []Block) (pairs []Pair, unanswered, surplus []Block) {
 	for _, fits := range []func(call, result Block) bool{
 		func(call, result Block) bool { return call.ID() != "" && call.ID() == result.ID() },
 		func(call, result Block) bool {
-			return (call.ID() == "" || result.ID() == "") && result.Name == call.Name
+			return (call.ID() == "" || result.ID() == "") && (result.Name == call.Name || result.Name == "" && call.ID() == result.ID())
 		},
-		func(call, result Block) bool { return call.ID() == result.ID() && result.Name == "" },
 	} {
 		surplus = slices.DeleteFunc(surplus, func(result Block) bool {
 			at := slices.IndexFunc(unanswered, func(call Block) bool { return fits(call, result) })

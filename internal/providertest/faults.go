@@ -161,6 +161,7 @@ var toolFaults = []Damage{
 		return c.declare("get_rota", schema) && c.declare("get_rota", schema)
 	}},
 	{"an odd schema", func(c *Conversation) bool { return c.declare("find_price", pick(c, "schema", oddSchemas...)) }},
+	{"parallel calls for any model", always(func(c *Conversation) { c.continueWith(2) })},
 	{"no tool configuration", only(always(func(c *Conversation) { c.Root.Delete("toolConfig") }), Converse)},
 	{"a stranded server result", only(withBlocks(Assistant, func(c *Conversation, content *Value) {
 		content.Insert(0, JSON(`{"type":"advisor_tool_result","tool_use_id":"srvtoolu_01","content":{"type":"advisor_result","text":?}}`, c.sentence()))
@@ -230,6 +231,12 @@ var reasoningFaults = []Damage{
 		content.Insert(0, c.thinkingBlock(c.signature()), c.textBlock(Assistant, JSON(`""`)), c.thinkingBlock(c.signature()))
 	}), Anthropic)},
 	{"a cache marker on thinking", only(onBlock(Thinking, func(_ *Conversation, b Block) { b.Node.Set("cache_control", JSON(`{"type":"ephemeral"}`)) }), Anthropic)},
+	{"thinking switched on in a tool loop", only(always(func(c *Conversation) {
+		c.Root.Set("thinking", JSON(`{"type":"enabled","budget_tokens":2048}`))
+		c.AskAgain()
+		late := call{c.callID(0), toolNames[0], JSON(`{}`)}
+		c.append(c.Message(Assistant, c.callBlock(late)), c.Message(User, c.resultFor(late)))
+	}), Anthropic)},
 	{"thinking without its text", only(onBlock(Thinking, func(_ *Conversation, b Block) { b.Node.Delete("thinking") }), Anthropic)},
 	{"a malformed reasoning item", only(onBlock(Thinking, func(c *Conversation, b Block) {
 		switch pick(c, "flaw", "summary", "status", "content") {
@@ -276,6 +283,12 @@ var imageFaults = []Damage{
 	{"an empty image", shown(1, "image/png", "")},
 	{"bytes that are no image", shown(1, "image/png", "PGh0bWw+NDA0PC9odG1sPg==")},
 	{"a very tall image", shown(1, "image/png", PNG(64, 10_400, 0))},
+	{"a bitmap", shown(1, "image/bmp", bitmap())},
+	{"an image by URL", only(always(func(c *Conversation) {
+		c.Show(JSON(`{"type":"image","source":{"type":"url","url":"https://example.com/pot.png"}}`))
+	}), Anthropic)},
+	{"a heavy image", func(c *Conversation) bool { return c.At("gateway") && shown(1, "image/png", NoisePNG(280))(c) }},
+	{"many heavy images", func(c *Conversation) bool { return c.At("gateway") && shown(5, "image/png", NoisePNG(120))(c) }},
 	{"a tiny image", shown(1, "image/png", PNG(1, 1, 0))},
 	{"many wide images", only(shown(21, "image/png", PNG(2400, 16, 0)), Anthropic)},
 	{"too many images", func(c *Conversation) bool {

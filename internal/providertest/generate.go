@@ -18,6 +18,7 @@ type Conversation struct {
 	serial int
 	// The client's habits.
 	snake, noIDs, idsPerTurn, itemIDs bool
+	thorough                          bool
 }
 
 // UnknownPrefix starts the keys and block types that nobody knows, which must come through whole.
@@ -55,17 +56,28 @@ func (c *Conversation) Bytes() []byte { return c.Body.Format(c.layout) }
 
 // Continue adds one answer of the model, and the results or the user's turn after it.
 func (c *Conversation) Continue() {
-	var s step
-	// Gemma's template has no place for a tool's turn.
-	if !c.ModelIs("gemma") {
-		for i := range pick(c, "calls", 1, 0, 2, 3) {
-			s.calls = append(s.calls, call{c.callID(i), pick(c, "tool", toolNames...), JSON(`{"item":?,"count":?}`, c.word(), c.number())})
-		}
+	calls := 2
+	if !c.thorough {
+		calls = pick(c, "calls", 1, 0, 2, 3)
 	}
-	if len(s.calls) == 0 || c.chance(2, "text") {
+	// Some chat templates take one call at a time, or none.
+	if c.ModelIs("gemma") {
+		calls = 0
+	} else if c.ModelIs("llama-3.1") {
+		calls = min(calls, 1)
+	}
+	c.continueWith(calls)
+}
+
+func (c *Conversation) continueWith(calls int) {
+	var s step
+	for i := range calls {
+		s.calls = append(s.calls, call{c.callID(i), pick(c, "tool", toolNames...), JSON(`{"item":?,"count":?}`, c.word(), c.number())})
+	}
+	if len(s.calls) == 0 || c.thorough || c.chance(2, "text") {
 		s.text = c.sentence()
 	}
-	if c.At("deepseek", "moonshot") || !c.ModelIs("llama") && c.chance(2, "thinking") {
+	if c.At("deepseek", "moonshot") || !c.ModelIs("llama") && (c.thorough || c.chance(2, "thinking")) {
 		s.signature = c.signature()
 	}
 	c.append(c.spellStep(s)...)
@@ -80,11 +92,36 @@ func (c *Conversation) Continue() {
 	if !c.noIDs && c.chance(4, "results reversed") {
 		slices.Reverse(results)
 	}
-	c.append(c.asTurns(results...)...)
+	turns := c.asTurns(results...)
+	if !c.resultsAreTurns() {
+		c.decorate(turns[0])
+	}
+	c.append(turns...)
+}
+
+// Exercise adds an answer with thinking, text and as many calls as the model takes,
+// so that most kinds of damage find a place.
+func (c *Conversation) Exercise() {
+	c.thorough = true
+	c.Continue()
+	c.thorough = false
+}
+
+// Clone returns a copy that can be damaged on its own.
+func (c *Conversation) Clone() *Conversation {
+	clone := *c
+	clone.Request, clone.History = MustRead(c.URL, c.Body.Bytes()), slices.Clone(c.History)
+	return &clone
 }
 
 // AskAgain adds a plain answer and the user's next words.
 func (c *Conversation) AskAgain() { c.append(c.Say(Assistant), c.Say(User)) }
+
+// Remind makes the last turn one of three texts, as agents do with their reminders.
+func (c *Conversation) Remind() {
+	list := c.Messages().Items
+	list[len(list)-1] = c.Message(User, c.textBlock(User, c.sentence()), c.textBlock(User, c.sentence()), c.textBlock(User, c.sentence()))
+}
 
 func (c *Conversation) append(turns ...*Value) {
 	c.Messages().Insert(len(c.Messages().Items), turns...)
@@ -139,7 +176,7 @@ func (c *Conversation) callID(place int) string {
 	switch {
 	case c.noIDs:
 		return ""
-	case c.isMistral() || c.isGoogle():
+	case c.IsMistral() || c.isGoogle():
 		return fmt.Sprintf("call%05d", number)
 	case c.At("moonshot"):
 		return fmt.Sprintf("functions.check_stock:%d", number)

@@ -68,6 +68,8 @@ func (c *checker) hasOversizedImage() bool {
 	switch {
 	case c.At("openai", "codex", "groq"):
 		return false
+	case c.isClaude() && len(BlocksOf(c.turns, Image)) > 20:
+		limit = 2000
 	case c.At("mistral"):
 		limit = 10_000
 	case c.At("deepseek"):
@@ -91,7 +93,7 @@ func (c *checker) hasOrphanedReasoning() bool {
 func (c *checker) hasUnfitID(claude bool) bool {
 	var forms []*regexp.Regexp
 	switch {
-	case c.isMistral():
+	case c.IsMistral():
 		forms = append(forms, mistralID)
 	case c.isGoogle():
 		forms = append(forms, googleID)
@@ -101,9 +103,9 @@ func (c *checker) hasUnfitID(claude bool) bool {
 	if c.Dialect == Converse {
 		forms = append(forms, bedrockID)
 	}
-	return slices.ContainsFunc(BlocksOf(c.turns, Call), func(call Block) bool {
+	return slices.ContainsFunc(slices.Concat(BlocksOf(c.turns, Call), BlocksOf(c.turns, Result)), func(call Block) bool {
 		optional := c.Dialect == Gemini && call.ID() == ""
-		return !optional && slices.ContainsFunc(forms, func(form *regexp.Regexp) bool { return !form.MatchString(call.ID()) })
+		return !optional && (call.Kind == Call || !c.Open()) && slices.ContainsFunc(forms, func(form *regexp.Regexp) bool { return !form.MatchString(call.ID()) })
 	})
 }
 
@@ -115,6 +117,9 @@ func (c *checker) hasUnpaired() bool {
 			}
 			first := e.Replies[:min(1, len(e.Replies))]
 			unanswered, surplus := match(BlocksOf(e.Said, Call), BlocksOf(first, Result))
+			if _, late := leadingResults(first); c.Dialect == Converse && late != nil {
+				return true
+			}
 			if len(unanswered)+len(surplus)+len(BlocksOf(e.Replies[len(first):], Result)) > 0 {
 				return true
 			}

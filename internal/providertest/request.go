@@ -31,7 +31,7 @@ const (
 type Request struct {
 	URL string
 	// Provider is a built-in route's name; vllm, llama.cpp or ollama for a
-	// server on their usual port; or "other".
+	// server on their usual port; gateway for one behind a small body limit; or "other".
 	Provider string
 	// Dialect is empty for an endpoint that takes no transcript.
 	Dialect Dialect
@@ -50,6 +50,7 @@ var hosts = []struct{ part, provider string }{
 	{"api.moonshot.", "moonshot"}, {"api.kimi.com", "moonshot"}, {"api.x.ai", "xai"},
 	{"api.groq.com", "groq"}, {"api.cerebras.ai", "cerebras"}, {"api.z.ai", "zai"},
 	{"localhost:8000", "vllm"}, {"localhost:8080", "llama.cpp"}, {"localhost:11434", "ollama"},
+	{"gateway.example.com", "gateway"},
 }
 
 var paths = []struct {
@@ -122,7 +123,8 @@ func (r *Request) isGoogle() bool {
 
 func (r *Request) isOpenAI() bool { return r.At("openai", "codex", "azure") }
 
-func (r *Request) isMistral() bool {
+// IsMistral reports whether Mistral's tokenizer reads the request, whoever hosts it.
+func (r *Request) IsMistral() bool {
 	return r.At("mistral") || !r.At("openai", "codex") &&
 		r.ModelIs("mistral", "mixtral", "codestral", "pixtral", "devstral", "ministral", "magistral", "voxtral")
 }

@@ -27,6 +27,7 @@ var Sites = []Site{
 	{"azure-responses", "https://example.openai.azure.com/openai/v1/responses", "gpt-5.2"},
 	{"azure-mistral", "https://example.services.ai.azure.com/openai/v1/chat/completions", "Mistral-Large-3"},
 	{"azure-claude", "https://example.services.ai.azure.com/anthropic/v1/messages", "claude-sonnet-4-6"},
+	{"anthropic-3.7", messages, "claude-3-7-sonnet-latest"},
 	{"anthropic-4.5", messages, "claude-sonnet-4-5"},
 	{"anthropic-4.6", messages, "claude-opus-4-6"},
 	{"anthropic-5.1", messages, "claude-fable-5-1"},
@@ -58,14 +59,15 @@ var Sites = []Site{
 	{"moonshot", "https://api.moonshot.ai/v1/chat/completions", "kimi-k2.6"},
 	{"xai", "https://api.x.ai/v1/chat/completions", "grok-4-1-fast"},
 	{"xai-responses", "https://api.x.ai/v1/responses", "grok-4.3"},
-	{"groq", "https://api.groq.com/openai/v1/chat/completions", "meta-llama/llama-4-scout"},
+	{"groq", "https://api.groq.com/openai/v1/chat/completions", "llama3-70b-8192"},
 	{"cerebras", "https://api.cerebras.ai/v1/chat/completions", "gpt-oss-120b"},
 	{"zai", "https://api.z.ai/api/paas/v4/chat/completions", "glm-5.2"},
 	{"vllm-qwen", "http://localhost:8000/v1/chat/completions", "Qwen/Qwen3.6-27B"},
 	{"vllm-gemma", "http://localhost:8000/v1/chat/completions", "google/gemma-3-27b-it"},
+	{"vllm-llama", "http://localhost:8000/v1/chat/completions", "meta-llama/Llama-3.1-8B"},
 	{"llamacpp-ministral", "http://localhost:8080/v1/chat/completions", "Ministral-3-14B"},
 	{"ollama", "http://localhost:11434/v1/chat/completions", "llama3.3"},
-	{"other", "https://llm.example.com/v1/chat/completions", "house-model"},
+	{"other", "https://gateway.example.com/v1/chat/completions", "house-model"},
 }
 
 // SiteNamed returns one of Sites.

@@ -1,6 +1,7 @@
 package providertest
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Kind is the type of a JSON value.
@@ -40,38 +42,46 @@ func Parse(data []byte) (*Value, error) {
 	if !json.Valid(data) {
 		return nil, errors.New("not valid JSON")
 	}
-	source := string(data)
-	decoder := json.NewDecoder(strings.NewReader(source))
-	decoder.UseNumber()
-	return readValue(decoder, source), nil
+	v, _ := split(string(data))
+	return v, nil
 }
 
-// readValue ignores the decoder's errors, because the source is known to be valid.
-func readValue(decoder *json.Decoder, source string) *Value {
-	start := decoder.InputOffset()
-	token, _ := decoder.Token()
-	v := &Value{kind: Literal}
-	switch token := token.(type) {
-	case nil:
-		v.kind = Null
-	case string:
-		v.kind, v.text = String, token
-	case json.Delim:
-		v.kind = Array
-		if token == '{' {
-			v.kind = Object
-		}
-		for decoder.More() {
-			if v.kind == Object {
-				v.Keys = append(v.Keys, readValue(decoder, source).text)
+const separators = " \t\r\n,:"
+
+// split cuts the first value off text that encoding/json has found valid. Its
+// Decoder would do too, but makes the property tests several times slower.
+func split(text string) (v *Value, rest string) {
+	text = strings.TrimLeft(text, separators)
+	v = &Value{kind: cmp.Or(kindByFirstByte[text[0]], Literal)}
+	switch v.kind {
+	case String:
+		end := 1
+		for ; text[end] != '"'; end++ {
+			if text[end] == '\\' {
+				end++
 			}
-			v.Items = append(v.Items, readValue(decoder, source))
 		}
-		_, _ = decoder.Token()
+		if v.text, rest = text[1:end], text[end+1:]; strings.Contains(v.text, `\`) || !utf8.ValidString(v.text) {
+			_ = json.Unmarshal([]byte(text[:end+1]), &v.text) // it is valid
+		}
+	case Array, Object:
+		for rest = strings.TrimLeft(text[1:], separators); rest[0] != ']' && rest[0] != '}'; rest = strings.TrimLeft(rest, separators) {
+			var item *Value
+			if item, rest = split(rest); v.kind == Object {
+				v.Keys = append(v.Keys, item.text)
+				item, rest = split(rest)
+			}
+			v.Items = append(v.Items, item)
+		}
+		rest = rest[1:]
+	default:
+		rest = strings.TrimLeft(text, "-+.0123456789Etruefalsn")
 	}
-	v.Raw = strings.TrimLeft(source[start:decoder.InputOffset()], " \t\r\n,:")
-	return v
+	v.Raw = text[:len(text)-len(rest)]
+	return v, rest
 }
+
+var kindByFirstByte = [256]Kind{'"': String, '[': Array, '{': Object, 'n': Null}
 
 // JSON builds a value from a template in which each ? stands for an argument.
 func JSON(template string, args ...any) *Value {
@@ -161,7 +171,10 @@ func (v *Value) indexOf(step string) int {
 		}
 		return slices.Index(v.Keys, snakeCase(step))
 	}
-	if at, err := strconv.Atoi(step); err == nil && at < len(v.List()) {
+	if v.Kind() != Array {
+		return -1
+	}
+	if at, err := strconv.Atoi(step); err == nil && at < len(v.Items) {
 		return at
 	}
 	return -1

@@ -22,6 +22,7 @@ const (
 	shortestInMessage = 6
 	// Each key costs a pass over the body.
 	maxKeysInBody = 16
+	maxOthers     = 1000
 )
 
 // keptHeaders change how a provider reads a request, or tell which client sent it.
@@ -57,8 +58,13 @@ func NewRedactor(rawURL string, header http.Header) *Redactor {
 	return r
 }
 
-func (r *Redactor) learnKey(value string)   { r.keys = appendSecrets(r.keys, value) }
-func (r *Redactor) learnOther(value string) { r.others = appendSecrets(r.others, value) }
+func (r *Redactor) learnKey(value string) { r.keys = appendSecrets(r.keys, value) }
+
+func (r *Redactor) learnOther(value string) {
+	if len(r.others) < maxOthers {
+		r.others = appendSecrets(r.others, value)
+	}
+}
 
 // appendSecrets takes the secrets out of values such as "Bearer x" and
 // "AWS4-HMAC-SHA256 Credential=x, Signature=y".

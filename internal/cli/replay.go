@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/llm-hygiene/llm-hygiene/internal/replay"
-	"github.com/llm-hygiene/llm-hygiene/internal/replay/diff"
 	"github.com/llm-hygiene/llm-hygiene/internal/replay/send"
 	"github.com/llm-hygiene/llm-hygiene/repair"
 )
@@ -66,25 +65,24 @@ func setUpReplay(cmd *cobra.Command) {
 	flags.IntVar(&f.concurrency, "concurrency", 4, "Requests in flight at most")
 	flags.Float64Var(&f.sending.Rate, "rate", 5, "Sends a second at most; 0 is no limit")
 	flags.DurationVar(&f.sending.Timeout, "timeout", 5*time.Minute, "Time for one send and its whole reply")
-	cmd.SetFlagErrorFunc(replayExit)
+	cmd.SetFlagErrorFunc(usageError)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
+		if f.out != "" && f.out != "-" || f.html != "" && f.html != "-" {
+			signal.Ignore(syscall.SIGPIPE) // which would leave the unfinished files behind
+		}
 		options, err := f.options(cmd)
 		if err == nil {
 			err = f.run(ctx, cmd, paths, options)
 		}
-		return replayExit(cmd, err)
+		if errors.Is(err, errReplayIncomplete) {
+			return exit(cmd, exitFound)
+		} else if err != nil {
+			return fail(cmd, err)
+		}
+		return nil
 	}
-}
-
-func replayExit(cmd *cobra.Command, err error) error {
-	cmd.SilenceErrors = true
-	if err == nil || errors.Is(err, errReplayIncomplete) {
-		return err
-	}
-	cmd.PrintErrln("Error:", diff.Printable(err.Error()))
-	return caddycmd.WrapCommandFuncForCobra(func(caddycmd.Flags) (int, error) { return 2, nil })(cmd, nil)
 }
 
 func (f *replayFlags) check(cmd *cobra.Command) error {

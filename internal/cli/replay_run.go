@@ -39,7 +39,7 @@ func (f *replayFlags) run(ctx context.Context, cmd *cobra.Command, paths []strin
 	if err != nil {
 		return err
 	}
-	if isReplayTerminal(cmd.ErrOrStderr()) && f.out != "-" && f.html != "-" && (!f.json || !isReplayTerminal(cmd.OutOrStdout())) {
+	if isTerminal(cmd.ErrOrStderr()) && f.out != "-" && f.html != "-" && (!f.json || !isTerminal(cmd.OutOrStdout())) {
 		outputs.progress = replay.NewProgress(cmd.ErrOrStderr(), inputs)
 	}
 	err = replay.Run(ctx, inputs, options, outputs.add)
@@ -69,7 +69,7 @@ func (f *replayFlags) run(ctx context.Context, cmd *cobra.Command, paths []strin
 
 func (f *replayFlags) inputs(cmd *cobra.Command, files *replay.Files, paths []string) (inputs []replay.Input, err error) {
 	if len(paths) == 0 {
-		if isReplayTerminal(cmd.InOrStdin()) {
+		if isTerminal(cmd.InOrStdin()) {
 			return nil, errors.New("name a capture, a HAR file or a batch file, or pipe one in")
 		}
 		paths = []string{"-"}
@@ -115,11 +115,11 @@ func (f *replayFlags) outputs(cmd *cobra.Command, files *replay.Files) (o *repla
 			return nil, err
 		}
 	}
-	o.colour = isReplayTerminal(o.text) && os.Getenv("NO_COLOR") == ""
+	o.colour = isTerminal(o.text) && os.Getenv("NO_COLOR") == ""
 	return o, nil
 }
 
-func isReplayTerminal(stream any) bool {
+func isTerminal(stream any) bool {
 	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
 }

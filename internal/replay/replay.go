@@ -18,8 +18,9 @@ import (
 
 // The window is how far reading may run ahead of the oldest unfinished request.
 const (
-	windowItems = 512
-	windowBytes = 16 << 20
+	windowItems     = 512
+	windowBytesEach = 4 << 20 // for each worker
+	maxWindowBytes  = 16 << 20
 )
 
 // MaxWorkers is the most that the window can keep busy.
@@ -62,7 +63,9 @@ func Run(ctx context.Context, inputs []Input, options Options, report func(*Resu
 	defer workers.Wait()
 	defer cancel()
 
-	window := semaphore.NewWeighted(windowBytes)
+	count := cmp.Or(options.Workers, runtime.GOMAXPROCS(0))
+	windowBytes := min(count*windowBytesEach, maxWindowBytes)
+	window := semaphore.NewWeighted(int64(windowBytes))
 	todo, ordered := make(chan *job, windowItems+2), make(chan *job, windowItems)
 	// Nobody waits for the reader, which a silent pipe can block for ever.
 	go func() {
@@ -81,7 +84,7 @@ func Run(ctx context.Context, inputs []Input, options Options, report func(*Resu
 			}
 		}
 	}()
-	for range cmp.Or(options.Workers, runtime.GOMAXPROCS(0)) {
+	for range count {
 		workers.Go(func() {
 			for j, ok := receive(ctx, todo); ok; j, ok = receive(ctx, todo) {
 				j.result <- options.replay(ctx, j.item)

@@ -19,7 +19,7 @@ var colours = map[diff.Op]string{diff.Removed: "31", diff.Added: "32", diff.Omit
 
 // Place returns where the record is, safe for a terminal.
 func (r *Result) Place() string {
-	place := r.Position.String()
+	place := r.String()
 	if r.CustomID != "" {
 		place += " (" + label(r.CustomID) + ")"
 	}

@@ -11,8 +11,12 @@ import (
 	"github.com/llm-hygiene/llm-hygiene/internal/jsontree"
 )
 
-// contextLines are shown on each side of a change.
-const contextLines = 4
+const (
+	// contextLines are shown on each side of a change.
+	contextLines = 4
+	// fewestOmitted keeps a short turn whole.
+	fewestOmitted = 7
+)
 
 // Op says which version has a row.
 type Op string
@@ -65,27 +69,36 @@ func Compare(before, after []byte) []Row {
 		versions[i] = appendParts(nil, tree.Root(), 0)
 	}
 	old, fresh := versions[0], versions[1]
-	changes := align(identities(old), identities(fresh))
 
-	var rows []Row
-	shown := 0
-	for len(changes) > 0 {
-		// A neighbouring turn shows what a change answers or follows.
-		span := changes[0]
-		for changes = changes[1:]; len(changes) > 0 && changes[0].Start-span.End <= 2; changes = changes[1:] {
-			span.End, span.ReplEnd = changes[0].End, changes[0].ReplEnd
-		}
-		if span.Start > 0 && old[span.Start-1].isTurn {
-			span.Start, span.ReplStart = span.Start-1, span.ReplStart-1
-		}
-		if span.End < len(old) && old[span.End].isTurn {
-			span.End, span.ReplEnd = span.End+1, span.ReplEnd+1
-		}
-		rows = appendOmittedTurns(rows, old[shown:span.Start])
-		rows = appendInContext(rows, compareLines(outline(old[span.Start:span.End]), outline(fresh[span.ReplStart:span.ReplEnd])))
-		shown = span.End
+	var rows, stretch []Row // a stretch has no turn left out
+	i, j := 0, 0
+	advance := func(oldEnd, freshEnd int) {
+		stretch = append(stretch, compareLines(outline(old[i:oldEnd]), outline(fresh[j:freshEnd]))...)
+		i, j = oldEnd, freshEnd
 	}
-	return appendOmittedTurns(rows, old[shown:])
+	// Of the parts between changes, only a neighbouring turn is shown: it has
+	// the call that a new result answers.
+	passUntil := func(end int, afterChange, beforeChange bool) {
+		if afterChange && i < end && old[i].isTurn {
+			advance(i+1, j+1)
+		}
+		hiddenEnd := end
+		if beforeChange && i < end && old[end-1].isTurn {
+			hiddenEnd--
+		}
+		if i < hiddenEnd || !beforeChange {
+			rows, stretch = appendOmittedTurns(appendInContext(rows, stretch), old[i:hiddenEnd]), nil
+			i, j = hiddenEnd, j+hiddenEnd-i
+		}
+		advance(end, j+end-i)
+	}
+	changes := align(identities(old), identities(fresh))
+	for k, change := range changes {
+		passUntil(change.Start, k > 0, true)
+		advance(change.End, change.ReplEnd)
+	}
+	passUntil(len(old), len(changes) > 0, false)
+	return rows
 }
 
 func appendOmittedTurns(rows []Row, parts []part) []Row {
@@ -149,17 +162,21 @@ func appendInContext(rows, all []Row) []Row {
 		}
 		near[i] = near[i] || row.IsHeading()
 	}
-	omitted := 0
-	for i, row := range all {
-		// A note in place of a single line would save nothing.
-		if !near[i] && (omitted > 0 || i+1 < len(all) && !near[i+1]) {
-			omitted++
-			continue
+	for i := 0; i < len(all); {
+		end := i + 1
+		for !near[i] && end < len(all) && !near[end] {
+			end++
 		}
-		if row.Op == Kept {
-			row.Text = shorten(row.Text, "")
+		if end-i >= fewestOmitted {
+			rows, i = appendOmitted(rows, end-i, "line"), end
 		}
-		rows, omitted = append(appendOmitted(rows, omitted, "line"), row), 0
+		for ; i < end; i++ {
+			row := all[i]
+			if row.Op == Kept {
+				row.Text = shorten(row.Text, "")
+			}
+			rows = append(rows, row)
+		}
 	}
-	return appendOmitted(rows, omitted, "line")
+	return rows
 }

@@ -40,6 +40,17 @@ func TestInsertedTurnAndRemovedSetting(t *testing.T) {
 	}
 }
 
+func TestATurnThatOnlyMovedIsNotAChange(t *testing.T) {
+	turn := func(role string, texts ...string) string {
+		return `{"role":"` + role + `","parts":["` + strings.Join(texts, `","`) + `"]}`
+	}
+	got := compare(`{"contents":[`+turn("model", "hello")+","+turn("user", "a")+","+turn("user", "b")+"]}",
+		`{"contents":[`+turn("user", "new")+","+turn("model", "hello")+","+turn("user", "a", "b")+"]}")
+	if !strings.Contains(got, "  contents.0 → contents.1  model\n    parts:\n      - \"hello\"\n") {
+		t.Errorf("got\n%s", got)
+	}
+}
+
 func TestLongValuesStayShortAndShowTheirDifference(t *testing.T) {
 	prose := strings.Repeat("słowo ", 5000)
 	for _, c := range []struct{ before, after, removed, added string }{

@@ -54,7 +54,9 @@ function cell(side, row, beside) {
   const className = `${side} ${{ "-": "removed", "+": "added" }[op] ?? ""}`;
   const path = side === "before" ? before : after;
   if (path) return element("div", `${className} turn`, element("span", "", path), text);
-  return element("div", className, ...(beside ? marked(text, beside[1]) : [text]));
+  const line = element("div", className, ...(beside ? marked(text, beside[1]) : [text]));
+  line.style.setProperty("--hang", `${text.search(/[^ -]|$/) + 2}ch`);
+  return line;
 }
 
 function beforeAndAfter(rows) {

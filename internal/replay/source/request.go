@@ -1,6 +1,7 @@
 package source
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/base64"
 	"errors"
@@ -38,7 +39,9 @@ func (item Item) Request() (Request, error) {
 	}
 	// The repairer judges how deep a body may be.
 	tree, err := jsontree.Parse(unsafe.String(unsafe.SliceData(item.text), len(item.text)), math.MaxInt)
-	if err != nil {
+	if err != nil && bytes.Contains(item.text, []byte("}\r{")) {
+		return Request{}, errors.New("lines end in a carriage return alone: save the file with LF or CRLF")
+	} else if err != nil {
 		return Request{}, err
 	}
 	defer tree.Release()
@@ -120,13 +123,13 @@ func harEntry(entry jsontree.Value) (request Request, err error) {
 		Status: statusOf(reply.Get("status")),
 	}
 	path, _, _ := strings.Cut(request.URL, "?")
-	if _, ok := providers.EndpointAt(path); !ok || !strings.EqualFold(sent.Get("method").Str(), http.MethodPost) {
+	data := sent.Get("postData")
+	if _, ok := providers.EndpointAt(path); !ok || data.Get("text").IsEmpty() && sent.Get("method").Str() != http.MethodPost {
 		return request, ErrUnrelated
 	}
 	if content := reply.Get("content"); request.Status >= http.StatusBadRequest {
 		request.Error, _ = decoded(content.Get("text"), content.Get("encoding")) // the request can do without
 	}
-	data := sent.Get("postData")
 	if !data.Get("text").IsString() {
 		return request, errors.New("the entry has no postData.text: the HAR file was saved without request bodies")
 	}
@@ -137,7 +140,7 @@ func harEntry(entry jsontree.Value) (request Request, err error) {
 func decoded(text, encoding jsontree.Value) ([]byte, error) {
 	switch encoding.Str() {
 	case "":
-		return bytesOf(text.Str()), nil
+		return unescape(text.Literal()), nil
 	case "base64":
 		plain, err := base64.StdEncoding.DecodeString(text.Str())
 		if err != nil {

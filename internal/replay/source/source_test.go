@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 
@@ -98,6 +99,7 @@ func TestBadLinesSayWhyAndTheRestGoesOn(t *testing.T) {
 		`{"url":"api.openai.com/v1","body":""}`:            "neither a URL",
 		`{"url":"https://me:secret@h:port/","body":""}`:    "neither a URL",
 		`{"url":"/a","body":7}`:                            `no "body"`,
+		captured + "\r" + captured:                         "carriage return",
 		`{"body":"{}"}`:                                    `no "url"`,
 		`{"messages":[]}`:                                  "use llm-hygiene fix",
 		`{"custom_id":"a","response":{}}`:                  "batch's result",
@@ -119,6 +121,16 @@ func TestCutGzipIsReportedAfterWhatItHolds(t *testing.T) {
 	if got := describe(strings.NewReader(packed[:len(packed)-4]), MaxItemBytes); !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
+}
+
+func FuzzUnescape(f *testing.F) {
+	f.Add(`plain text, then \"\\\/\b\f\n\r\t é \u00e9\ud83d\ude00 \ud83d\u0041\ude00\ud83d`)
+	f.Fuzz(func(t *testing.T, literal string) {
+		var want string
+		if json.Unmarshal([]byte(`"`+literal+`"`), &want) == nil && utf8.ValidString(literal) && string(unescape(literal)) != want {
+			t.Fatalf("got %q, want %q", unescape(literal), want)
+		}
+	})
 }
 
 func FuzzReaders(f *testing.F) {

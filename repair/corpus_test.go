@@ -1,6 +1,7 @@
 package repair_test
 
 import (
+	"bytes"
 	"maps"
 	"slices"
 	"testing"
@@ -21,6 +22,8 @@ var changedByRule = map[string]struct {
 	"consecutive-model-turns": {pt.MergedModels, 4},
 	"image-label":             {pt.ImageLimits, 2},
 }
+
+var pairingRules = []string{"orphan-tool-result", "missing-tool-result"}
 
 func TestAcceptedRecordingsChangeOnlyForAMatrixRow(t *testing.T) {
 	counts := map[string]int{}
@@ -44,6 +47,17 @@ func TestAcceptedRecordingsChangeOnlyForAMatrixRow(t *testing.T) {
 			tr.obeysLaws(t)
 			tr.isMinimalAndValid(t)
 			tr.isStable(t, byDefault)
+
+			// These rules meet a request that is refused for something else.
+			all := firstSend(t, withAll, r.URL, tr.body)
+			if all.last().Changed && !bytes.Equal(all.last().Body, tr.last().Body) {
+				all.obeysLaws(t)
+				all.must(t, pt.Check(r.URL, all.last().Body) == nil, "law 3: All spoils the request")
+				answered := len(pt.Pairs(before.Turns())) == len(pt.BlocksOf(before.Turns(), pt.Call))
+				for _, fired := range all.last().Counts() {
+					all.must(t, !answered || !slices.Contains(pairingRules, fired.Rule), "law 6: %s changes a history that the provider took as paired", fired.Rule)
+				}
+			}
 		})
 	}
 	want := map[string]int{}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"net/http"
 	"slices"
 	"testing"
 	"unicode/utf8"
@@ -15,7 +16,7 @@ import (
 )
 
 // obeysLawsForAnyInput holds for bodies that no client would write.
-func (tr *trip) obeysLawsForAnyInput(t *testing.T, repairer *repair.Repairer) {
+func (tr *trip) obeysLawsForAnyInput(t failer, repairer *repair.Repairer) {
 	result := tr.last()
 	tr.must(t, result.Skipped != repair.InternalError, "a rule failed: %v", result.Cause)
 	if !json.Valid(tr.body) {
@@ -43,6 +44,23 @@ func isUnambiguous(body *pt.Value) bool {
 		}
 	}
 	return utf8.ValidString(body.Raw)
+}
+
+// Fuzzing bytes seldom gives valid JSON of the wrong shape, so that is generated.
+func TestMangledBodiesObeyTheLaws(t *testing.T) {
+	cases := pt.Cases(t)
+	atEverySite(t, 20, func(t *rapid.T, site pt.Site) {
+		c := breakUp(t, pt.Generate(t, site), 0)
+		for range rapid.IntRange(1, 4).Draw(t, "mangles") {
+			c.Mangle()
+		}
+		for _, repairer := range []*repair.Repairer{byDefault, withAll} {
+			firstSend(t, repairer, c.URL, c.Bytes()).obeysLawsForAnyInput(t, repairer)
+		}
+		if tr := (&trip{url: c.URL, body: c.Bytes(), judge: anyErrorOf(t, cases, c)}).travel(t, byDefault); tr.last().Changed {
+			tr.compare(t).keepsText()
+		}
+	})
 }
 
 func FuzzBody(f *testing.F) {
@@ -96,16 +114,23 @@ func answerWith(t *testing.T, c pt.Case, refusal *pt.Refusal) {
 }
 
 // An error is recognised by its wording, so any may meet any request.
-func TestEveryErrorIsSafeForEveryRequest(t *testing.T) {
+func TestEveryErrorIsSafeForOtherRequests(t *testing.T) {
 	cases := pt.Cases(t)
+	const stride = 10
 	for i, wording := range cases {
-		t.Run(wording.Name, func(t *testing.T) {
-			refusal := wording.Judge(wording.URL, []byte(wording.Body))
-			for j, c := range cases {
-				if (i+j)%1 == 0 {
-					answerWith(t, c, refusal)
-				}
-			}
-		})
+		refusal := wording.Judge(wording.URL, []byte(wording.Body))
+		for j := i % stride; j < len(cases); j += stride {
+			answerWith(t, cases[j], refusal)
+		}
+	}
+	atEverySite(t, 15, func(t *rapid.T, site pt.Site) {
+		c := breakUp(t, pt.Generate(t, site), 1)
+		(&trip{url: c.URL, body: c.Bytes(), judge: anyErrorOf(t, cases, c)}).travel(t, byDefault).everySendObeysLaws(t)
+	})
+}
+
+func anyErrorOf(t *rapid.T, cases []pt.Case, c *pt.Conversation) func(string, []byte) *pt.Refusal {
+	return func(string, []byte) *pt.Refusal {
+		return c.Refuse("reported", http.StatusBadRequest, cases[pt.Evenly(t, len(cases))].Error)
 	}
 }

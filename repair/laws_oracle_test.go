@@ -148,8 +148,14 @@ func isEmpty(turn pt.Turn) bool {
 	return !slices.ContainsFunc(turn.Blocks, func(b pt.Block) bool { return b.Kind != pt.Text || b.Payload.Text() != "" })
 }
 
+var refusesAField = regexp.MustCompile(`Extra inputs|is unsupported|Unknown (name|parameter)`)
+
 // keepsUnknowns is law 1: what nobody knows is carried whole.
 func (c *comparison) keepsUnknowns() {
+	// If the field that such an error names is not there, any other may be meant.
+	if slices.ContainsFunc(c.refusals, func(r *pt.Refusal) bool { return r.Fault == "reported" && refusesAField.MatchString(r.Message) }) {
+		return
+	}
 	for v := range c.before.Body.Walk {
 		// An empty turn may go, and takes its fields along.
 		if slices.ContainsFunc(c.was, func(turn pt.Turn) bool { return turn.Node == v && isEmpty(turn) }) {

@@ -55,6 +55,39 @@ func (c *Conversation) Suffer(list []Damage) bool {
 	return slices.ContainsFunc(slices.Concat(list[start:], list[:start]), func(d Damage) bool { return d.Apply(c) })
 }
 
+// Mangle does to one value what no client would: drops it, repeats it, gives it
+// another type, or puts a copy of some other value in its place.
+func (c *Conversation) Mangle() {
+	var all, containers []*Value
+	for v := range c.Messages().Walk {
+		if all = append(all, v); len(v.Items) > 0 {
+			containers = append(containers, v)
+		}
+	}
+	if len(containers) == 0 {
+		return
+	}
+	holder := containers[Evenly(c.t, len(containers))]
+	at := Evenly(c.t, len(holder.Items))
+	other := JSON("?", all[Evenly(c.t, len(all))])
+	switch way := Evenly(c.t, 5); {
+	case way == 0 && holder.Kind() == Object:
+		holder.Delete(holder.Keys[at])
+	case way == 0:
+		holder.Remove(holder.Items[at])
+	case way == 1 && holder.Kind() == Array:
+		holder.Insert(at, other)
+	case way == 1:
+		holder.SetText("role", pick(c, "role", "user", "assistant", "system", "tool", "model", "function"))
+	case way == 2:
+		holder.Items[at] = other
+	case way == 3 && len(holder.Items[at].Items) > 0:
+		holder.Items[at] = holder.Items[at].Items[0]
+	default:
+		holder.Items[at] = JSON(pick(c, "value", `null`, `""`, `[]`, `{}`, `0`, `true`, `"text"`, `[null]`, `[[]]`, `["a"]`))
+	}
+}
+
 func onAny[T any](c *Conversation, places []T, change func(*Conversation, T)) bool {
 	if len(places) > 0 {
 		change(c, pick(c, "place", places...))

@@ -158,7 +158,8 @@ var toolFaults = []Damage{
 	}), Chat, Responses, Converse)},
 	{"a tool declared twice", func(c *Conversation) bool {
 		const schema = `{"type":"object","properties":{"day":{"type":"string"}}}`
-		return c.declare("get_rota", schema) && c.declare("get_rota", schema)
+		c.declare("get_rota", schema)
+		return c.declare("get_rota", schema)
 	}},
 	{"an odd schema", func(c *Conversation) bool { return c.declare("find_price", pick(c, "schema", oddSchemas...)) }},
 	{"parallel calls for any model", always(func(c *Conversation) { c.continueWith(2) })},

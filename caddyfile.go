@@ -3,6 +3,7 @@ package llmhygiene
 import (
 	"fmt"
 	"maps"
+	"net"
 	"slices"
 	"strconv"
 	"strings"
@@ -83,6 +84,7 @@ func parseLLMProxy(helper httpcaddyfile.Helper) ([]httpcaddyfile.ConfigValue, er
 	if d.Args(&h.Upstream); d.NextArg() {
 		return nil, d.Err("llm_proxy takes one upstream; to balance over several, put llm_hygiene before your own reverse_proxy")
 	}
+	h.Upstream = withScheme(h.Upstream)
 	var forwarderTokens []caddyfile.Token
 	for d.NextBlock(0) {
 		if d.Val() == "upstream" {
@@ -90,7 +92,7 @@ func parseLLMProxy(helper httpcaddyfile.Helper) ([]httpcaddyfile.ConfigValue, er
 			if !d.AllArgs(&name, &url) {
 				return nil, d.Err("expected: upstream <name> <url>")
 			}
-			routes[name] = url
+			routes[name] = withScheme(url)
 		} else if known, err := h.unmarshalSetting(d); err != nil {
 			return nil, err
 		} else if !known {
@@ -125,6 +127,18 @@ func parseLLMProxy(helper httpcaddyfile.Helper) ([]httpcaddyfile.ConfigValue, er
 		route.MatcherSetsRaw = caddyhttp.RawMatcherSets{matchers}
 	}
 	return []httpcaddyfile.ConfigValue{{Class: "route", Value: route}}, nil
+}
+
+// withScheme reads a bare address as reverse_proxy does, but a host alone means HTTPS.
+func withScheme(upstream string) string {
+	if upstream == "" || strings.Contains(upstream, "://") || strings.HasPrefix(upstream, "{") {
+		return upstream
+	}
+	address, _, _ := strings.Cut(upstream, "/")
+	if _, port, err := net.SplitHostPort(address); err == nil && port != "443" {
+		return "http://" + upstream
+	}
+	return "https://" + upstream
 }
 
 // checkNames makes a mistyped rule or provider fail in adapt, and not only at load.

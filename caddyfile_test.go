@@ -65,13 +65,15 @@ func TestBothDirectivesReadEverySetting(t *testing.T) {
 }
 
 func TestLLMProxyExpandsToTheHandlerAndAReverseProxy(t *testing.T) {
-	handlers, err := adapt("llm_proxy {\nheader_up X-A b\nupstream openai http://a.invalid\ntransport http {\ndial_timeout 9s\n}\nlb_retries 2\n}")
+	handlers, err := adapt("llm_proxy {\nheader_up X-A b\nupstream openai http://a.invalid\nupstream b b.invalid/v1\nupstream c localhost:8000\ntransport http {\ndial_timeout 9s\n}\nlb_retries 2\n}")
 	if err != nil {
 		t.Fatal(err)
 	}
 	for path, want := range map[string]string{
 		"0.routes.openai":             "http://a.invalid",
 		"0.routes.anthropic":          "https://api.anthropic.com",
+		"0.routes.b":                  "https://b.invalid/v1",
+		"0.routes.c":                  "http://localhost:8000",
 		"1.handler":                   "reverse_proxy",
 		"1.headers.request.set.X-A.0": "b",
 		"1.transport.protocol":        "llm_hygiene",

@@ -190,6 +190,8 @@ func TestProxyAnswersItsOwnErrorsAsJSON(t *testing.T) {
 		wantOwnError(t, getFrom(t, url), http.StatusBadGateway, "127.0.0.1:1")
 		wantOwnError(t, postTo(t, url, "{}", "Authorization", "AWS4-HMAC-SHA256 Credential=x"), http.StatusBadRequest, "AWS_BEARER_TOKEN_BEDROCK")
 	})
+	unmatched := proxySetUps["llm_hygiene"](t, "openai", closedURL).URL + "/v1/chat/completions"
+	wantOwnError(t, postTo(t, unmatched, cleanChat), http.StatusNotFound, "No reverse_proxy")
 	p := startServe(t)
 	wantOwnError(t, getFrom(t, p.URL+"/"), http.StatusNotFound, "/anthropic")
 	wantOwnError(t, postTo(t, p.URL+"/v1/chat/completions", cleanChat), http.StatusNotFound, "/openai")

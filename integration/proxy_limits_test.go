@@ -30,7 +30,9 @@ func beginUpload(t *testing.T, p *process, declared int, part string) *net.TCPCo
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { conn.Close() })
-	fmt.Fprintf(conn, "POST /openai/v1/chat/completions HTTP/1.1\r\nHost: proxy\r\nContent-Length: %d\r\n\r\n%s", declared, part)
+	if _, err := fmt.Fprintf(conn, "POST /openai/v1/chat/completions HTTP/1.1\r\nHost: proxy\r\nContent-Length: %d\r\n\r\n%s", declared, part); err != nil {
+		t.Fatal(err)
+	}
 	return conn.(*net.TCPConn)
 }
 
@@ -68,6 +70,8 @@ func TestProxyEnforcesItsLimits(t *testing.T) {
 	wantOwnError(t, postTo(t, url, bomb, "Content-Encoding", "zstd"), http.StatusRequestEntityTooLarge, "decompression")
 	wantOwnError(t, postTo(t, url, `{"messages":`+strings.Repeat("[", 50_000)), http.StatusBadRequest, "max_depth")
 	wantOwnError(t, replyOn(t, beginUpload(t, p, 1<<30, "")), http.StatusRequestEntityTooLarge, "max_body_size")
+	// A client that sends everything before it reads must still get the answer.
+	wantOwnError(t, replyOn(t, beginUpload(t, p, 32<<20, strings.Repeat(" ", 32<<20))), http.StatusRequestEntityTooLarge, "max_body_size")
 
 	short := beginUpload(t, p, limit, cleanChat)
 	if err := short.CloseWrite(); err != nil {

@@ -1,7 +1,11 @@
 package integration
 
 import (
+	"bytes"
+	"encoding/base64"
 	"encoding/json"
+	"image"
+	"image/png"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -55,6 +59,30 @@ func TestServeSetsRulesForAllProvidersOrOne(t *testing.T) {
 		if got := postTo(t, p.URL+c.path, c.body).report(); got != c.want {
 			t.Errorf("%s: the header is %q, want %q", c.path, got, c.want)
 		}
+	}
+}
+
+func TestProxyAppliesTheOperatorsImageLimitAndKeepsItsCache(t *testing.T) {
+	var picture bytes.Buffer
+	if err := png.Encode(&picture, image.NewGray(image.Rect(0, 0, 400, 200))); err != nil {
+		t.Fatal(err)
+	}
+	body := strings.Replace(cleanChat, `"hello"`,
+		`[{"type":"image_url","image_url":{"url":"data:image/png;base64,`+base64.StdEncoding.EncodeToString(picture.Bytes())+`"}}]`, 1)
+	spy := newSpy(t, nil)
+	p := startCaddyfile(t, siteWith("llm_proxy %s {\nmax_image_side 100\n}", spy.URL))
+	postTo(t, p.URL+"/v1/chat/completions", body)
+	if err := p.reload(); err != nil {
+		t.Fatal(err)
+	}
+	postTo(t, p.URL+"/v1/chat/completions", body)
+	_, encoded, _ := strings.Cut(spy.take(t, 2)[1].Body, "base64,")
+	encoded, _, _ = strings.Cut(encoded, `"`)
+	if config, err := png.DecodeConfig(base64.NewDecoder(base64.StdEncoding, strings.NewReader(encoded))); err != nil || config.Width != 100 {
+		t.Errorf("the image arrived %d wide, %v", config.Width, err)
+	}
+	if hits, misses := metricOf(t, p, "llm_hygiene_image_cache_hits_total"), metricOf(t, p, "llm_hygiene_image_cache_misses_total"); hits != 1 || misses != 1 {
+		t.Errorf("%v hits and %v misses, want one of each", hits, misses)
 	}
 }
 

@@ -2,7 +2,6 @@ package integration
 
 import (
 	"bufio"
-	"context"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -56,24 +55,22 @@ func soakUpstream(t *testing.T, pause time.Duration) http.HandlerFunc {
 	}
 }
 
-// soakRequest reports whether it saw a stream through to its end.
-func soakRequest(t *testing.T, client *http.Client, url string, n int) bool {
+// soakRequest reports false if there was no reply at all. A reload closes
+// keep-alive connections, and SDKs send a request that met one again.
+func soakRequest(t *testing.T, client *http.Client, url string, n int) (answered bool) {
 	mark := fmt.Sprintf("<%d>", n)
 	fate := []string{"stream", "stream", "stream", "reset", "early", "break", "cancel"}[n%7]
 	body := soakBody(mark, []int{500, 40_000, 100_000, 100_000, 400_000}[n%5])
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	response, err := client.Do(requestTo(t, http.MethodPost, url, strings.NewReader(body), "X-Mark", mark, "X-Fate", fate).WithContext(ctx))
+	response, err := client.Do(requestTo(t, http.MethodPost, url, strings.NewReader(body), "X-Mark", mark, "X-Fate", fate))
 	if err != nil {
-		// A reload closes connections that have no request yet; clients try those again.
 		return false
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		if fate != "reset" && fate != "early" && response.StatusCode != http.StatusBadGateway {
-			t.Errorf("request %s (%s) got %s", mark, fate, response.Status)
+		if text, _ := io.ReadAll(response.Body); fate != "reset" && fate != "early" {
+			t.Errorf("request %s (%s) got %s %s", mark, fate, response.Status, text)
 		}
-		return false
+		return true
 	}
 	events := 0
 	for lines := bufio.NewScanner(response.Body); lines.Scan() && fate != "cancel"; events++ {
@@ -84,7 +81,7 @@ func soakRequest(t *testing.T, client *http.Client, url string, n int) bool {
 	if fate == "stream" && events != soakEvents {
 		t.Errorf("the stream of %s was cut after %d events", mark, events)
 	}
-	return fate == "stream"
+	return true
 }
 
 func TestProxySoak(t *testing.T) {
@@ -95,14 +92,18 @@ func TestProxySoak(t *testing.T) {
 	goroutines, heap := metricOf(t, p, "go_goroutines"), metricOf(t, p, "go_memstats_heap_alloc_bytes")
 
 	transport := &http.Transport{MaxIdleConnsPerHost: clients}
-	var started, finished atomic.Int64
+	var started, resent atomic.Int64
 	var stop atomic.Bool
 	var group sync.WaitGroup
 	for range clients {
 		group.Go(func() {
 			for !stop.Load() {
-				if soakRequest(t, &http.Client{Transport: transport}, p.URL+"/v1/messages", int(started.Add(1))) {
-					finished.Add(1)
+				n := int(started.Add(1))
+				for tries := 1; !soakRequest(t, &http.Client{Transport: transport}, p.URL+"/v1/messages", n); tries++ {
+					if resent.Add(1); tries == 10 {
+						t.Errorf("request %d was never answered", n)
+						return
+					}
 				}
 			}
 		})
@@ -115,10 +116,7 @@ func TestProxySoak(t *testing.T) {
 	}
 	stop.Store(true)
 	group.Wait()
-	t.Logf("%d requests, %d whole streams, %d reloads", started.Load(), finished.Load(), reloads)
-	if meant := started.Load() * 3 / 7; finished.Load() < meant*8/10 {
-		t.Errorf("only %d of %d streams began", finished.Load(), meant)
-	}
+	t.Logf("%d requests, %d sent again, %d reloads", started.Load(), resent.Load(), reloads)
 
 	transport.CloseIdleConnections()
 	upstream.CloseClientConnections()

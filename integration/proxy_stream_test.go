@@ -6,10 +6,13 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 )
 
 // pacedStream sends one event, and then one for each value of next. On "break" it drops the connection.
@@ -76,6 +79,23 @@ func TestProxyStreamsEventByEventAndPassesOnACancel(t *testing.T) {
 	}
 }
 
+func TestProxyOutlastsALongSilence(t *testing.T) {
+	// Caddy's idle timeouts are a minute.
+	silence := scaled(10*time.Millisecond, 65*time.Second)
+	spy := newSpy(t, func(w http.ResponseWriter, _ *http.Request, _ string) {
+		w.Header().Set("Content-Type", "text/event-stream")
+		for range 2 {
+			time.Sleep(silence)
+			fmt.Fprint(w, "event ")
+			w.(http.Flusher).Flush()
+		}
+	})
+	url := startServe(t, "--upstream", "anthropic="+spy.URL).URL + "/anthropic/v1/messages"
+	if reply := postTo(t, url, paddedTo(100_000, foreignIDs)); reply.Body != "event event " {
+		t.Errorf("got %v", reply)
+	}
+}
+
 func TestProxyReleasesTheBodyBeforeTheReplyEnds(t *testing.T) {
 	inEverySetUp(t, func(t *testing.T, start func(name, upstream string) *process) {
 		upstream := newPacedStream(t, "text/event-stream")
@@ -111,7 +131,8 @@ func TestServeDrainsOnSIGTERM(t *testing.T) {
 		t.Skip("no SIGTERM")
 	}
 	upstream := newPacedStream(t, "text/event-stream")
-	p := startServe(t, "--upstream", "openai="+upstream.URL)
+	capture := filepath.Join(t.TempDir(), "capture.jsonl")
+	p := startServe(t, "--upstream", "openai="+upstream.URL, "--capture", capture)
 	if reply := getFrom(t, p.URL+"/healthz"); reply.Status != http.StatusOK || reply.Body != "ok\n" {
 		t.Errorf("/healthz: %v", reply)
 	}
@@ -131,6 +152,9 @@ func TestServeDrainsOnSIGTERM(t *testing.T) {
 	}
 	if <-p.exited; !p.cmd.ProcessState.Success() {
 		t.Errorf("%v\n%s", p.cmd.ProcessState, p.Logs())
+	}
+	if records, err := os.ReadFile(capture); strings.Count(string(records), "\n") != 1 {
+		t.Errorf("the capture holds %q, %v", records, err)
 	}
 }
 

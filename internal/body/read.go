@@ -3,6 +3,7 @@ package body
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 )
 
@@ -38,7 +39,7 @@ func (c *Claim) Read(ctx context.Context, source io.Reader, declared int64, inte
 		switch {
 		case len(data) >= whole:
 			err = ErrTooLarge
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			if charged == 0 {
 				c.force(cap(data))
 			}

@@ -88,6 +88,8 @@ func (o *serveOptions) run() error {
 	if err != nil {
 		return err
 	}
+	paceCollector()
+	limitMemory(&o.handler)
 	caddy.TrapSignals()
 	if err := caddy.Run(config); err != nil {
 		// Caddy prefixes the path of modules that led to ours, which the user never wrote.

@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 	"github.com/dustin/go-humanize"
@@ -35,6 +37,8 @@ var (
 		"Use a Bedrock API key instead: set AWS_BEARER_TOKEN_BEDROCK."}
 	uninspectableSocket = &failure{http.StatusUpgradeRequired, "websocket", "Transcripts cannot be repaired inside a WebSocket. " +
 		"Send the request over HTTP; Codex does so by itself."}
+	nothingForwards = &failure{http.StatusNotFound, "unknown-route", "No reverse_proxy of this site takes this path. " +
+		"Correct the base URL, or add one after llm_hygiene."}
 	clientGone = &failure{statusClientGone, "canceled", "The client closed the request."}
 )
 
@@ -170,6 +174,25 @@ func (f *failure) kind() (openAI, google, aws string) {
 	return "invalid_request_error", "INVALID_ARGUMENT", "ValidationException"
 }
 
+// turnAway answers a request that was not forwarded, and whose body may still be on its way.
+func (x *exchange) turnAway(f *failure) {
+	const linger = 10 * time.Second
+	r := x.request
+	if x.wire != nil || r.ContentLength == 0 || r.ProtoMajor != 1 {
+		x.fail(f)
+		return
+	}
+	// Or net/http would wait for more of the body before it answers.
+	x.reply.Header().Set("Connection", "close")
+	x.fail(f)
+	// Many clients read the answer only after they have sent everything, and
+	// would report a reset connection in its place.
+	controller := http.NewResponseController(x.reply.ResponseWriter)
+	if f.status != http.StatusRequestTimeout && controller.Flush() == nil && controller.SetReadDeadline(time.Now().Add(linger)) == nil {
+		_, _ = io.Copy(io.Discard, r.Body) // however it ends, the connection closes
+	}
+}
+
 func (x *exchange) fail(f *failure) {
 	const maxFindings = 1000
 	x.failure = f
@@ -180,7 +203,7 @@ func (x *exchange) fail(f *failure) {
 		detail.Findings = x.result.Findings[:min(len(x.result.Findings), maxFindings)]
 	}
 	x.errorBody, _ = json.Marshal(errorBody{Type: "error", Object: "error", Message: message, Error: detail}) // strings and numbers always encode
-	text := x.errorBody // settling clears it
+	text := x.errorBody                                                                                       // settling clears it
 
 	header := x.reply.Header()
 	header.Set("Content-Type", "application/json")
@@ -189,10 +212,6 @@ func (x *exchange) fail(f *failure) {
 	header.Set("X-Amzn-Errortype", aws)
 	if f.status == http.StatusServiceUnavailable {
 		header.Set("Retry-After", "1")
-	}
-	if x.claim != nil && x.wire == nil && x.request.ProtoMajor == 1 {
-		// Or net/http would wait for more of the body before it answers.
-		header.Set("Connection", "close")
 	}
 	x.reply.WriteHeader(f.status)
 	_, _ = x.reply.Write(text) // nobody is left to tell

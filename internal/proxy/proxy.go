@@ -140,7 +140,7 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyhttp
 	replacer := r.Context().Value(caddy.ReplacerCtxKey).(*caddy.Replacer)
 	replacer.Map(x.placeholder)
 	if failure := x.prepare(); failure != nil {
-		x.fail(failure)
+		x.turnAway(failure)
 		return nil
 	}
 	if x.route != nil {
@@ -148,6 +148,10 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyhttp
 	}
 	if err := next.ServeHTTP(&x.reply, x.request); err != nil {
 		return x.handleError(err)
+	}
+	if !x.settled && x.wire != nil && caddyhttp.GetVar(r.Context(), "unhandled") == true {
+		// SDKs take Caddy's empty 200 for an empty answer.
+		x.fail(nothingForwards)
 	}
 	return nil
 }

@@ -17,11 +17,17 @@ const maxErrorSize = 1 << 20
 
 // send does one round trip of reverse_proxy's. Retrying here, below the
 // handlers, runs none of the operator's rewrites or authentication twice, and
-// reverse_proxy sees only the final answer.
-func (x *exchange) send(transport http.RoundTripper, attempt *http.Request) (*http.Response, error) {
+// reverse_proxy sees only the final answer. headersUnused says that it has no
+// retry matchers, which would read the request's headers afterwards.
+func (x *exchange) send(transport http.RoundTripper, attempt *http.Request, headersUnused bool) (*http.Response, error) {
 	out := new(*attempt)
-	// reverse_proxy logs attempt when a stream breaks, and reads it only after we return.
-	attempt.Header, attempt.RequestURI = withoutKeys(attempt.Header), redactURI(attempt.RequestURI)
+	// reverse_proxy encodes attempt for its log lines, and does so only after we return.
+	attempt.RequestURI = redactURI(attempt.RequestURI)
+	if headersUnused && x.uninspected == "" {
+		attempt.Header = nil
+	} else {
+		attempt.Header = withoutKeys(attempt.Header)
+	}
 	x.upstream = url.URL{Scheme: out.URL.Scheme, Host: out.URL.Host, Path: out.URL.Path, RawPath: out.URL.RawPath, RawQuery: out.URL.RawQuery}
 
 	if !x.carriesOurBody(out) {

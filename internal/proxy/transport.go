@@ -19,6 +19,8 @@ import (
 // and sends the headers as the client did.
 type Transport struct {
 	reverseproxy.HTTPTransport
+
+	headersUnused bool
 }
 
 // CaddyModule returns the Caddy module information.
@@ -31,6 +33,11 @@ func (Transport) CaddyModule() caddy.ModuleInfo {
 
 // Provision sets up the transport.
 func (t *Transport) Provision(ctx caddy.Context) error {
+	for _, module := range ctx.Modules() {
+		if forwarder, ok := module.(*reverseproxy.Handler); ok {
+			t.headersUnused = forwarder.LoadBalancing == nil
+		}
+	}
 	if t.Compression == nil {
 		t.Compression = new(false) // or Accept-Encoding would be added
 	}
@@ -72,7 +79,7 @@ func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 			delete(r.Header, added)
 		}
 	}
-	return x.send(&t.HTTPTransport, r)
+	return x.send(&t.HTTPTransport, r, t.headersUnused)
 }
 
 // watchedTransport stands in for the transport of an operator's reverse_proxy.
@@ -85,7 +92,7 @@ type watchedTransport struct {
 func (t watchedTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	if x, ok := r.Context().Value(exchangeKey{}).(*exchange); ok {
 		t.SetScheme(r)
-		return x.send(t.HTTPTransport, r)
+		return x.send(t.HTTPTransport, r, false)
 	}
 	return t.HTTPTransport.RoundTrip(r)
 }

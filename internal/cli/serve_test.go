@@ -8,6 +8,14 @@ import (
 	"go.uber.org/zap/zapcore"
 )
 
+func TestGarbageIsBoundedForSmallAndLargeHeaps(t *testing.T) {
+	for live, want := range map[uint64]int{0: 400, 8 << 20: 300, 24 << 20: 100, 1 << 30: 50} {
+		if got := garbagePercent(live); got != want {
+			t.Errorf("%d live bytes: %d%%, want %d%%", live, got, want)
+		}
+	}
+}
+
 func TestTerminalLogLineIsShortAndHasNoControlCharacters(t *testing.T) {
 	line, err := terminalEncoder{}.EncodeEntry(zapcore.Entry{Time: time.Date(2027, 1, 2, 3, 4, 5, 0, time.UTC)}, []zapcore.Field{
 		zap.String("outcome", "revived"), zap.Int("status", 200), zap.String("provider", "openai"), zap.String("model", "gpt\x1b[2J\n"),

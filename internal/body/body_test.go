@@ -106,6 +106,17 @@ func TestMemoryIsNotReusedDuringAStalledWrite(t *testing.T) {
 	})
 }
 
+func TestABodyAsLargeAsTheBudgetDoesNotWaitForSmallOnes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var budget Budget
+		limits := Limits{Body: 1 << 20, InFlight: 1<<20 + 1, Wait: time.Minute}
+		mustRead(t, budget.Claim(limits), "{}")
+		if err := budget.Claim(limits).take(t.Context(), 1<<20); err != nil {
+			t.Error(err)
+		}
+	})
+}
+
 // pausedReader takes a while over every read, as a network does.
 type pausedReader struct {
 	io.Reader

@@ -165,7 +165,9 @@ func (b *Budget) admit() {
 	if len(b.waiting) == 0 || b.exceeding != nil {
 		return
 	}
-	if first := b.waiting[0]; stuck+first.size > first.claim.limits.InFlight {
+	first := b.waiting[0]
+	// Some small requests are always running, so their share cannot be waited for.
+	if limit := first.claim.limits.InFlight; stuck+first.size > limit-min(b.used-stuck, limit/8) {
 		b.exceeding = first.claim
 		first.grant()
 		b.waiting = slices.Delete(b.waiting, 0, 1)

@@ -138,7 +138,9 @@ func (c *comparison) keepsSpelling() {
 	}
 	for _, piece := range unmatched(pieces(c.after, c.is), c.body) {
 		// A lone surrogate decodes as its replacement does.
-		if means := meaning(piece); !strings.ContainsRune(means, '\uFFFD') {
+		// A turn that was merged into an empty one has moved into other braces.
+		merged := piece.Get("role") != nil && slices.ContainsFunc(c.was, isEmpty)
+		if means := meaning(piece); !merged && !strings.ContainsRune(means, '\uFFFD') {
 			c.must(c.t, gone[means] == "", "law 1: %s was respelled as %s", gone[means], piece.Raw)
 		}
 	}
@@ -154,6 +156,10 @@ var refusesAField = regexp.MustCompile(`Extra inputs|is unsupported|Unknown (nam
 func (c *comparison) keepsUnknowns() {
 	// If the field that such an error names is not there, any other may be meant.
 	if slices.ContainsFunc(c.refusals, func(r *pt.Refusal) bool { return r.Fault == "reported" && refusesAField.MatchString(r.Message) }) {
+		return
+	}
+	// A string has no place for the fields of the parts that it joins.
+	if c.refusedFor("content-not-string") {
 		return
 	}
 	for v := range c.before.Body.Walk {

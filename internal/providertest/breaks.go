@@ -30,6 +30,7 @@ var Breaks = []Damage{
 	{"the user speaks twice", onTurn(User, func(c *Conversation, t Turn) { c.Messages().Insert(t.Index+1, c.userTurn()) })},
 	{"the user speaks after a result", onBlock(Result, (*Conversation).speakAfter)},
 	{"the assistant speaks twice", onTurn(Assistant, func(c *Conversation, t Turn) { c.Messages().Insert(t.Index, c.Say(Assistant)) })},
+	{"the assistant speaks between call and result", onBlock(Call, func(c *Conversation, b Block) { c.Messages().Insert(b.Turn+1, c.Say(Assistant)) })},
 	{"a result arrives late", onBlock(Result, func(c *Conversation, b Block) { c.remove(b); c.append(c.asTurns(b.Node)...) })},
 	{"one id for parallel calls", (*Conversation).shareID},
 }

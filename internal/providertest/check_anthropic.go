@@ -18,7 +18,7 @@ func (c *checker) anthropic() {
 		c.claudePrefill()
 		c.manualThinking()
 	case c.At("minimax"):
-		c.minimaxPairs()
+		c.minimaxPairs(c.pairings())
 	case c.At("deepseek", "moonshot") && c.Root.Str("thinking.type") != "disabled":
 		for _, turn := range c.turns {
 			if turn.Has(Call) && !turn.Has(Thinking) {
@@ -64,8 +64,8 @@ func (c *checker) claudeMessages() {
 var clientFields = []string{"timestamp", "reasoning_content"}
 
 func (c *checker) claudeIDs() {
-	for _, turn := range c.turns {
-		calls := turn.Of(Call)
+	for _, e := range Exchanges(c.turns) {
+		calls := BlocksOf(e.Said, Call)
 		for _, call := range calls {
 			if !claudeID.MatchString(call.ID()) {
 				c.refuse("id-format", "%s.tool_use.id: String should match pattern '^[a-zA-Z0-9_-]+$'", call.path())
@@ -117,8 +117,8 @@ func (c *checker) pairings() []pairing {
 	return all
 }
 
-func (c *checker) minimaxPairs() {
-	for _, e := range c.pairings() {
+func (c *checker) minimaxPairs(pairings []pairing) {
+	for _, e := range pairings {
 		if len(e.unanswered) > 0 {
 			c.refuse("unanswered-call", "invalid params, tool call result does not follow tool call (2013)")
 		}

@@ -22,7 +22,7 @@ func (c *checker) chat() {
 	case c.At("openrouter"):
 		c.openRouter()
 	case c.At("minimax"):
-		c.minimaxPairs()
+		c.minimaxPairs(c.adjacentPairings())
 		c.jsonArguments(http.StatusBadRequest, "invalid params, invalid function arguments json string (2013)")
 	case c.At("vllm", "llama.cpp", "ollama"):
 		c.selfHosted()

@@ -3,7 +3,6 @@ package providertest
 import (
 	"cmp"
 	"slices"
-	"strings"
 )
 
 // Faults are the things beyond pairing that providers are reported to refuse.
@@ -102,21 +101,16 @@ var turnFaults = []Damage{
 	}), Converse)},
 }
 
-var oddSchemas = []string{
-	`{"type":"object","anyOf":[{"type":"object","properties":{"sku":{"type":"string"}},"required":["sku"]},{"type":"object","properties":{"ean":{"type":"string"}}}]}`,
-	`{"type":"object","properties":{"at":{"type":"array","items":[{"type":"number"},{"type":"number"}]},"n":{"type":"number","minimum":0,"exclusiveMinimum":true}}}`,
-	`{"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"properties":{"const":{"type":["string","null"]}}}`,
-	`{"type":"object","properties":{"to":{"$ref":"#/$defs/place"}},"$defs":{"place":{"type":"string"}}}`,
-	`{"type":"object","properties":{"list":{"type":"array"},"size":{"enum":["s","m"]}},"required":["gone"]}`,
-	`{}`,
-}
-
 func (c *Conversation) declare(name string, schema string) bool {
 	tools := cmp.Or(c.Root.Get("toolConfig.tools"), c.Root.Get("tools"))
 	if tools.Kind() == Array {
 		tools.Insert(len(tools.Items), c.declaration(name, JSON(schema)))
 	}
 	return tools.Kind() == Array
+}
+
+func withSchema(schema string) func(*Conversation) bool {
+	return func(c *Conversation) bool { return c.declare("find_price", schema) }
 }
 
 var toolFaults = []Damage{
@@ -161,142 +155,15 @@ var toolFaults = []Damage{
 		c.declare("get_rota", schema)
 		return c.declare("get_rota", schema)
 	}},
-	{"an odd schema", func(c *Conversation) bool { return c.declare("find_price", pick(c, "schema", oddSchemas...)) }},
+	{"a schema with alternatives at its root", withSchema(`{"type":"object","anyOf":[{"type":"object","properties":{"sku":{"type":"string"}},"required":["sku"]},{"type":"object","properties":{"ean":{"type":"string"}}}]}`)},
+	{"a schema of an old draft", withSchema(`{"type":"object","properties":{"at":{"type":"array","items":[{"type":"number"},{"type":"number"}]},"n":{"type":"number","minimum":0,"exclusiveMinimum":true}}}`)},
+	{"a schema beyond OpenAPI", withSchema(`{"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"properties":{"const":{"type":["string","null"]}}}`)},
+	{"a schema with a reference", withSchema(`{"type":"object","properties":{"to":{"$ref":"#/$defs/place"}},"$defs":{"place":{"type":"string"}}}`)},
+	{"an inconsistent schema", withSchema(`{"type":"object","properties":{"list":{"type":"array"},"size":{"enum":["s","m"]}},"required":["gone"]}`)},
+	{"an empty schema", withSchema(`{}`)},
 	{"parallel calls for any model", always(func(c *Conversation) { c.continueWith(2) })},
 	{"no tool configuration", only(always(func(c *Conversation) { c.Root.Delete("toolConfig") }), Converse)},
 	{"a stranded server result", only(withBlocks(Assistant, func(c *Conversation, content *Value) {
 		content.Insert(0, JSON(`{"type":"advisor_tool_result","tool_use_id":"srvtoolu_01","content":{"type":"advisor_result","text":?}}`, c.sentence()))
 	}), Anthropic)},
-}
-
-// onSignature changes one signature or ciphertext, given its object and its key.
-func onSignature(change func(c *Conversation, holder *Value, key string)) func(*Conversation) bool {
-	return func(c *Conversation) bool {
-		var changes []func()
-		for v := range c.Messages().Walk {
-			for key, value := range v.Members {
-				if strings.Contains(value.Text(), "EsABC") {
-					changes = append(changes, func() { change(c, v, key) })
-				}
-			}
-		}
-		return onAny(c, changes, func(_ *Conversation, apply func()) { apply() })
-	}
-}
-
-func marked(word string) func(*Conversation) bool {
-	return onSignature(func(_ *Conversation, holder *Value, key string) {
-		holder.SetText(key, strings.Replace(holder.Str(key), "EsAB", "EsAB"+word, 1))
-	})
-}
-
-var reasoningFaults = []Damage{
-	{"a foreign signature", marked(Foreign)},
-	{"thinking bound to another prefix", only(marked(Stale), Anthropic, Converse)},
-	{"edited thinking", only(marked(Edited), Anthropic, Converse)},
-	{"a signature lost", onSignature(func(_ *Conversation, holder *Value, key string) { holder.Delete(key) })},
-	{"a signature that is not base64", only(onSignature(func(c *Conversation, holder *Value, key string) {
-		holder.SetText(key, `{"id":"`+Foreign+`"}`)
-	}), Gemini, Chat)},
-	{"a signature under another key", only(onBlock(Thinking, func(c *Conversation, b Block) {
-		if signature := b.Node.Get("thoughtSignature"); signature != nil && c.isClaude() {
-			b.Node.Delete("thoughtSignature")
-			b.Node.Set(pick(c, "key", "thinkingSignature", "signature", "thought_signature"), signature)
-		}
-	}), Gemini)},
-	{"reasoning lost", func(c *Conversation) bool {
-		if c.Dialect != Chat {
-			return onBlock(Thinking, (*Conversation).remove)(c)
-		}
-		return onTurn(Assistant, func(_ *Conversation, t Turn) {
-			t.Node.Delete("reasoning_content")
-			t.Node.Delete("reasoning_details")
-		})(c)
-	}},
-	{"unwanted reasoning", only(onTurn(Assistant, func(c *Conversation, t Turn) { t.Node.Set("reasoning_content", c.sentence()) }), Chat)},
-	{"reasoning replayed to any model", only(withBlocks(Assistant, func(c *Conversation, content *Value) {
-		content.Insert(0, c.thinkingBlock(c.signature()))
-	}), Converse)},
-	{"reasoning details repeated", only(always(func(c *Conversation) {
-		for range 2 {
-			c.append(JSON(`{"role":"assistant","content":?,"reasoning_details":[{"type":"reasoning.encrypted","id":"rs_again","data":"gAAAAAAA"}]}`, c.sentence()), c.Say(User))
-		}
-	}), Chat)},
-	{"interrupted while thinking", only(always(func(c *Conversation) {
-		c.append(c.spellStep(step{signature: c.signature()})...)
-		if c.chance(2, "the user goes on") {
-			c.append(c.Say(User))
-		}
-	}), Responses, Anthropic, Gemini, Converse)},
-	{"empty text between thinking", only(withBlocks(Assistant, func(c *Conversation, content *Value) {
-		content.Insert(0, c.thinkingBlock(c.signature()), c.textBlock(Assistant, JSON(`""`)), c.thinkingBlock(c.signature()))
-	}), Anthropic)},
-	{"a cache marker on thinking", only(onBlock(Thinking, func(_ *Conversation, b Block) { b.Node.Set("cache_control", JSON(`{"type":"ephemeral"}`)) }), Anthropic)},
-	{"thinking switched on in a tool loop", only(always(func(c *Conversation) {
-		c.Root.Set("thinking", JSON(`{"type":"enabled","budget_tokens":2048}`))
-		c.AskAgain()
-		late := call{c.callID(0), toolNames[0], JSON(`{}`)}
-		c.append(c.Message(Assistant, c.callBlock(late)), c.Message(User, c.resultFor(late)))
-	}), Anthropic)},
-	{"thinking without its text", only(onBlock(Thinking, func(_ *Conversation, b Block) { b.Node.Delete("thinking") }), Anthropic)},
-	{"a malformed reasoning item", only(onBlock(Thinking, func(c *Conversation, b Block) {
-		switch pick(c, "flaw", "summary", "status", "content") {
-		case "summary":
-			b.Node.Delete("summary")
-		case "status":
-			b.Node.SetText("status", "completed")
-		case "content":
-			b.Node.Set("content", JSON(`[{"type":"reasoning_text","text":?}]`, c.sentence()))
-		}
-	}), Responses)},
-	{"a foreign item id", only(onTurn(Assistant, func(c *Conversation, t Turn) {
-		t.Node.SetText("id", pick(c, "id", "item_7", itemPrefixes[itemType(t)]+"_a/b+c=", itemPrefixes[itemType(t)]+"_"+strings.Repeat("k", 400)))
-	}), Responses)},
-	{"reasoning by id alone, before an item without one", only(always(func(c *Conversation) {
-		c.append(JSON(`{"type":"reasoning","id":"rs_kept","summary":[]}`), c.Say(Assistant), c.Say(User))
-	}), Responses)},
-	{"an item id repeated", only(always(func(c *Conversation) {
-		for range 2 {
-			c.append(JSON(`{"role":"assistant","id":"msg_again","content":?}`, c.sentence()), c.Say(User))
-		}
-	}), Responses)},
-}
-
-// Show adds a turn with these image blocks, which is then no longer the last.
-func (c *Conversation) Show(images ...*Value) {
-	c.append(c.Say(Assistant), c.Message(User, append(images, c.textBlock(User, c.sentence()))...))
-	c.AskAgain()
-}
-
-func shown(count int, label, data string) func(*Conversation) bool {
-	return always(func(c *Conversation) {
-		for left := count; left > 0; left -= 10 {
-			c.Show(slices.Repeat([]*Value{c.ImageBlock(label, data)}, min(left, 10))...)
-		}
-	})
-}
-
-var imageFaults = []Damage{
-	{"an image for any model", shown(1, "image/png", PNG(32, 24, 0))},
-	{"a mislabelled image", shown(1, "image/jpeg", PNG(32, 24, 0))},
-	{"an image labelled jpg", shown(1, "image/jpg", PNG(32, 24, 0))},
-	{"a doubled data prefix", only(shown(1, "image/png", "data:image/png;base64,"+PNG(32, 24, 0)), Chat, Responses)},
-	{"an empty image", shown(1, "image/png", "")},
-	{"bytes that are no image", shown(1, "image/png", "PGh0bWw+NDA0PC9odG1sPg==")},
-	{"a very tall image", shown(1, "image/png", PNG(64, 10_400, 0))},
-	{"a bitmap", shown(1, "image/bmp", bitmap())},
-	{"an image by URL", only(always(func(c *Conversation) {
-		c.Show(JSON(`{"type":"image","source":{"type":"url","url":"https://example.com/pot.png"}}`))
-	}), Anthropic)},
-	{"a heavy image", func(c *Conversation) bool { return c.At("gateway") && shown(1, "image/png", NoisePNG(280))(c) }},
-	{"many heavy images", func(c *Conversation) bool { return c.At("gateway") && shown(5, "image/png", NoisePNG(120))(c) }},
-	{"a tiny image", shown(1, "image/png", PNG(1, 1, 0))},
-	{"many wide images", only(shown(21, "image/png", PNG(2400, 16, 0)), Anthropic)},
-	{"too many images", func(c *Conversation) bool {
-		count := map[string]int{"azure": 51, "vllm": 5, "anthropic": 101}[c.Provider]
-		return count > 0 && shown(count, "image/png", PNG(32, 24, 0))(c)
-	}},
-	{"an image in a tool message", only(onBlock(Result, func(c *Conversation, b Block) {
-		b.Node.Set("content", JSON("[?,?]", c.textBlock(User, c.sentence()), c.picture()))
-	}), Chat)},
 }

@@ -134,7 +134,7 @@ func (c *checker) repeats(role Role) bool {
 		before, turn := c.turns[i-1], c.turns[i]
 		// Google's function responses and Claude's documents on Converse keep apart from the rest.
 		apart := c.isGoogle() && before.Has(Result) != turn.Has(Result) ||
-			c.Dialect == Converse && before.Has(Result) && slices.ContainsFunc(turn.Blocks, func(b Block) bool { return b.Node.Get("document") != nil })
+			c.Dialect == Converse && before.Has(Result) && slices.ContainsFunc(slices.Concat(before.Blocks, turn.Blocks), func(b Block) bool { return b.Node.Get("document") != nil })
 		if before.Role == role && turn.Role == role && !apart {
 			return true
 		}

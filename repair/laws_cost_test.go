@@ -128,6 +128,9 @@ func (s shape) allocatedPerByte(t *testing.T, n int) float64 {
 // Law 9, as far as it shows without a clock. A quadratic cost would give sixteen
 // times the bytes for each byte.
 func TestAllocationIsLinear(t *testing.T) {
+	if pt.RaceDetector() {
+		t.Skip("the race detector empties pools at random")
+	}
 	for _, s := range shapes() {
 		small, large := s.allocatedPerByte(t, 8), s.allocatedPerByte(t, 128)
 		// A pool may serve the small body entirely.

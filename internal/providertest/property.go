@@ -4,6 +4,8 @@ import (
 	"flag"
 	"fmt"
 	"hash/fnv"
+	"runtime/debug"
+	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -13,6 +15,9 @@ import (
 // The flags -rapid.seed and -rapid.checks, if given, win over that seed and over
 // checks. It must not be called from parallel tests, since rapid reads only flags.
 func Property(t *testing.T, name string, checks int, property func(*rapid.T)) {
+	if RaceDetector() {
+		checks = max(1, checks/5)
+	}
 	t.Run(name, func(t *testing.T) {
 		seed := fnv.New32a()
 		seed.Write([]byte(t.Name()))
@@ -28,6 +33,12 @@ func Property(t *testing.T, name string, checks int, property func(*rapid.T)) {
 		}
 		rapid.Check(t, property)
 	})
+}
+
+// RaceDetector reports whether it is on. It makes the checker several times slower.
+func RaceDetector() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
 // Evenly draws an index below n, bit by bit, because rapid favours the start of a range.

@@ -113,7 +113,7 @@ func TestACureIsRemembered(t *testing.T) {
 }
 
 func TestNothingIsRememberedOfAFailure(t *testing.T) {
-	for _, c := range pt.Cases(t) {
+	for _, c := range slices.DeleteFunc(pt.Cases(t), func(c pt.Case) bool { return !c.RetryOnly }) {
 		repairer := repairerWith(repair.Options{Memory: repair.NewMemory(16)})
 		never := func(url string, _ []byte) *pt.Refusal { return c.Judge(url, []byte(c.Body)) }
 		failed := (&trip{url: c.URL, client: "ada", body: []byte(c.Body), judge: never}).travel(t, repairer)

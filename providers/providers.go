@@ -22,13 +22,26 @@ type Provider struct {
 	Roots []string
 	// Dialect is the provider's own, assumed when neither path nor body tells.
 	Dialect Dialect
+	// Variants are sample requests for which it asks more than for an unnamed
+	// model in its own dialect. The rule reference is worked out from them.
+	Variants []Variant
 
 	// demand fills in what the provider asks of a request.
 	demand func(*Policy, request)
 }
 
+// Variant is a kind of request to one provider.
+type Variant struct {
+	Label   string
+	Dialect Dialect
+	Model   string
+}
+
 // Other stands for every provider that is not in the catalog.
-var Other = &Provider{Name: "other", Dialect: Chat, demand: demandOfHostedModel}
+var Other = &Provider{
+	Name: "other", Dialect: Chat, demand: demandOfHostedModel,
+	Variants: []Variant{{"Mistral's models, on any route but openai and codex", Chat, "mistral"}},
+}
 
 // All returns the catalog, without Other.
 func All() []*Provider { return slices.Clone(catalog) }

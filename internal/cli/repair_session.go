@@ -37,13 +37,6 @@ damage, 2 if a file could not be read or repaired.`,
 	})
 }
 
-// The exit statuses of repair-session. The highest of all files counts.
-const (
-	sessionExitOK = iota
-	sessionExitDamaged
-	sessionExitFailed
-)
-
 func setUpRepairSession(cmd *cobra.Command) {
 	var (
 		opts   session.Options
@@ -51,50 +44,35 @@ func setUpRepairSession(cmd *cobra.Command) {
 	)
 	cmd.Flags().BoolVarP(&opts.DryRun, "dry-run", "n", false, "Report what would be done and write nothing")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "Print one JSON object for each file")
-	cmd.SetFlagErrorFunc(sessionUsageError)
+	cmd.SetFlagErrorFunc(usageError)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		if len(paths) == 0 {
-			return sessionUsageError(cmd, errors.New("name a session file or a directory"))
+			return usageError(cmd, errors.New("name a session file or a directory"))
 		}
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
-		status := sessionExitOK
+		status := exitOK
 		for report := range session.RepairAll(ctx, paths, opts) {
 			out := cmd.OutOrStdout()
 			switch report.Status {
 			case session.Damaged:
-				status = max(status, sessionExitDamaged)
+				status = max(status, exitFound)
 			case session.Failed:
-				status = sessionExitFailed
+				status = exitFailed
 				if !asJSON {
 					out = cmd.ErrOrStderr()
 				}
 			}
 			if err := printSessionReport(out, report, asJSON); err != nil {
 				cmd.PrintErrln("Error: writing the report:", err)
-				return sessionExit(cmd, sessionExitFailed)
+				return exit(cmd, exitFailed)
 			}
 		}
 		if ctx.Err() != nil {
-			status = sessionExitFailed
+			status = exitFailed
 		}
-		return sessionExit(cmd, status)
+		return exit(cmd, status)
 	}
-}
-
-func sessionUsageError(cmd *cobra.Command, err error) error {
-	cmd.PrintErrf("Error: %s\nUsage: %s\n", sessionText(err.Error()), cmd.UseLine())
-	return sessionExit(cmd, sessionExitFailed)
-}
-
-// sessionExit ends the command with a status and prints nothing more. Caddy
-// exits with 1 for any error, and only its own wrapper can carry a higher one.
-func sessionExit(cmd *cobra.Command, status int) error {
-	cmd.SilenceErrors = true
-	if status == sessionExitDamaged {
-		return errors.New("damage found")
-	}
-	return caddycmd.WrapCommandFuncForCobra(func(caddycmd.Flags) (int, error) { return status, nil })(cmd, nil)
 }
 
 var sessionBases = map[session.Basis]string{
@@ -110,20 +88,20 @@ func printSessionReport(w io.Writer, r session.Report, asJSON bool) error {
 		return json.NewEncoder(w).Encode(r)
 	}
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s: ", sessionText(r.Path))
+	fmt.Fprintf(&b, "%s: ", printable(r.Path))
 	switch r.Status {
 	case session.Failed:
-		fmt.Fprintf(&b, "left alone: %s\n", sessionText(r.Reason))
+		fmt.Fprintf(&b, "left alone: %s\n", printable(r.Reason))
 	case session.Skipped:
 		fmt.Fprintf(&b, "skipped: %s\n", r.Reason)
 	default:
-		fmt.Fprintf(&b, "%s (%s, %s)\n", r.Status, r.Format, sessionCount(r.Records, "record"))
+		fmt.Fprintf(&b, "%s (%s, %s)\n", r.Status, r.Format, count(r.Records, "record"))
 	}
 	for _, d := range r.Dropped {
-		fmt.Fprintf(&b, "  line %d: dropped %s (%s)\n", d.Line, sessionCount(d.Bytes, "byte"), d.Reason)
+		fmt.Fprintf(&b, "  line %d: dropped %s (%s)\n", d.Line, count(d.Bytes, "byte"), d.Reason)
 	}
 	for _, found := range r.Recovered {
-		fmt.Fprintf(&b, "  line %d: recovered %s\n", found.Line, sessionCount(found.Records, "record"))
+		fmt.Fprintf(&b, "  line %d: recovered %s\n", found.Line, count(found.Records, "record"))
 	}
 	for _, l := range r.Relinked {
 		to := "null"
@@ -136,26 +114,11 @@ func printSessionReport(w io.Writer, r session.Report, asJSON bool) error {
 		b.WriteString("  added the final newline\n")
 	}
 	if r.Backup != "" {
-		fmt.Fprintf(&b, "  backup: %s\n", sessionText(r.Backup))
+		fmt.Fprintf(&b, "  backup: %s\n", printable(r.Backup))
 	}
 	if r.Status == session.Damaged {
 		b.WriteString("  dry run: nothing was written\n")
 	}
 	_, err := io.WriteString(w, b.String())
 	return err
-}
-
-func sessionCount(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-// sessionText quotes a name that a terminal would not show as plain text.
-func sessionText(text string) string {
-	if strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) || r == '\uFFFD' }) {
-		return strconv.Quote(text)
-	}
-	return text
 }

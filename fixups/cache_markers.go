@@ -1,6 +1,10 @@
 package fixups
 
-import "github.com/llm-hygiene/llm-hygiene/internal/transcript"
+import (
+	"slices"
+
+	"github.com/llm-hygiene/llm-hygiene/internal/transcript"
+)
 
 // cacheMarker is a cache_control, or Converse's cachePoint.
 type cacheMarker struct {
@@ -38,4 +42,26 @@ func (p *Pass) cacheMarkers() (markers []cacheMarker) {
 	}
 	add(p.Root, nil, false)
 	return markers
+}
+
+func isCacheable(b *block) bool {
+	return b.Kind != transcript.Reasoning && !b.IsBlank() && (b.Bare || b.Node.IsObject())
+}
+
+// markCached gives a block a cache_control, unless it has its own.
+func (p *Pass) markCached(t *turn, b *block, control value) {
+	if p.Enclose(t, b); !b.Node.Get("cache_control").IsSet() {
+		b.Node.Set("cache_control", control.Raw())
+	}
+}
+
+// markLastCacheable hands a cache_control to the last of blocks that can bear one.
+func (p *Pass) markLastCacheable(t *turn, blocks []*block, control value) bool {
+	for _, b := range slices.Backward(blocks) {
+		if isCacheable(b) {
+			p.markCached(t, b, control)
+			return true
+		}
+	}
+	return false
 }

@@ -8,7 +8,7 @@ import (
 var consecutiveModelTurns = &Rule{
 	Name:    "consecutive-model-turns",
 	Summary: "Merges assistant turns that follow one another.",
-	Doc:     "Every block stays, in order. Two signed thinking blocks that would touch get a word of text between them.",
+	Doc:     "Every block stays, in order, and reasoning fields are joined. Two signed thinking blocks that would touch get a word of text between them.",
 	Meets:   providers.MergedModelTurns,
 	Cures: and(alternationErrors, callPositionError,
 		"«Cannot have 2 or more assistant messages at the end» of the list.",

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/llm-hygiene/llm-hygiene/internal/transcript"
 )
 
 var imageURL = &Rule{
@@ -32,8 +34,13 @@ var imageURL = &Rule{
 	run: func(p *Pass) {
 		pictures := p.survey()
 		onlyNamed := p.Strikes < 2 && slices.ContainsFunc(pictures, func(pic *picture) bool { return p.named(pic.URL) })
+		// The provider has fetched whatever follows the model's first answer since the refusal.
+		answered := p.Len + 1
+		if at := slices.IndexFunc(p.Turns, func(t *turn) bool { return t.Role == transcript.Assistant && !p.refused(t.Seq) }); at >= 0 {
+			answered = p.Turns[at].Seq
+		}
 		for _, pic := range pictures {
-			if pic.URL != "" && pic.Owner != nil && (p.named(pic.URL) || !onlyNamed && (p.Broad || p.refused(pic.Owner.Seq))) {
+			if pic.URL != "" && pic.Owner != nil && (p.named(pic.URL) || !onlyNamed && (p.Broad || pic.Owner.Seq < answered)) {
 				p.replaceByText(pic, "[Image that the provider could not fetch: "+pic.URL+"]", "an image that the provider could not fetch became a note")
 			}
 		}

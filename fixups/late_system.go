@@ -15,9 +15,9 @@ var lateSystem = &Rule{
 	Cures:   and(slices.Concat(lateSystemErrors, alternationErrors), unexpectedRoleError),
 	Reach:   Structural,
 	run: func(p *Pass) {
-		leading := 0
+		leading, hasInstructions := 0, !p.System().IsEmpty()
 		// With top-level instructions, a system message in the list is already the second.
-		for leading < len(p.Turns) && p.Turns[leading].Role == transcript.System && p.System().IsEmpty() {
+		for leading < len(p.Turns) && p.Turns[leading].Role == transcript.System && !hasInstructions {
 			leading++
 		}
 		p.systemToUser(p.Turns[leading:])

@@ -1,47 +1,90 @@
 package fixups
 
 import (
+	"strings"
+
 	"github.com/llm-hygiene/llm-hygiene/internal/transcript"
 	"github.com/llm-hygiene/llm-hygiene/providers"
 )
 
 // mergeTurns joins neighbouring turns of one role where nothing is lost by it.
 func (p *Pass) mergeTurns(role transcript.Role, message string) {
-	var (
-		into   *turn
-		shape  turnShape
-		merged map[*turn]bool
-	)
-	for i, t := range p.Turns {
-		if t.Role != role || t.Fixed {
-			into = nil
+	mergeable := func(i int) bool { return i < len(p.Turns) && p.Turns[i].Role == role && !p.Turns[i].Fixed }
+	var turns []*turn
+	copied := 0
+	for i := 0; i < len(p.Turns); i++ {
+		if !mergeable(i) || !mergeable(i+1) {
 			continue
 		}
-		if into == nil {
-			if i+1 < len(p.Turns) && p.Turns[i+1].Role == role {
-				into, shape = t, shapeOf(t)
+		first, into := i, p.Turns[i]
+		shape, clash := shapeOf(into), false
+		for ; mergeable(i + 1); i++ {
+			next := p.Turns[i+1]
+			if !p.mayMerge(shape, shapeOf(next)) {
+				break
 			}
-			continue
+			if clash = !p.adoptFields(into, next); clash {
+				break
+			}
+			p.found(next.Node, message)
+			blocks := into.Blocks
+			if len(next.Blocks) > 0 {
+				blocks = p.separateReasoning(blocks, next.Blocks[0])
+			}
+			into.SetBlocks(append(blocks, next.Blocks...))
+			next.Node.Discard()
+			shape |= shapeOf(next)
 		}
-		next := shapeOf(t)
-		if !p.mayMerge(shape, next) || !p.adoptFields(into, t) {
-			into, shape = t, next
-			continue
+		p.joinReasoning(p.Turns[first : i+1])
+		// A provider that insists on alternation gets a word from the other side.
+		separate := clash && p.Blamed && role != transcript.System && !into.Has(transcript.Call) && !p.Turns[i+1].Has(transcript.Result)
+		if i > first || separate {
+			turns, copied = append(turns, p.Turns[copied:first+1]...), i+1
 		}
-		p.found(t.Node, message)
-		blocks := into.Blocks
-		if len(t.Blocks) > 0 {
-			blocks = p.separateReasoning(blocks, t.Blocks[0])
+		if separate {
+			p.found(p.Turns[i+1].Node, "a short turn was put between two that cannot be merged")
+			turns = append(turns, p.textTurn(transcript.User+transcript.Assistant-role, separatorText))
 		}
-		into.SetBlocks(append(blocks, t.Blocks...))
-		shape |= next
-		if merged == nil {
-			merged = map[*turn]bool{}
-		}
-		merged[t] = true
 	}
-	if merged != nil {
-		p.DeleteTurns(func(t *turn) bool { return merged[t] })
+	if copied > 0 {
+		p.SetTurns(append(turns, p.Turns[copied:]...))
+	}
+}
+
+// isReasoningField picks the fields of a Chat message that add up when messages merge.
+func isReasoningField(field value) bool {
+	key := field.Key()
+	return field.IsString() && (key == "reasoning" || key == "reasoning_content") || field.IsArray() && key == "reasoning_details"
+}
+
+// joinReasoning gives the first of a merged run the reasoning of all.
+func (p *Pass) joinReasoning(run []*turn) {
+	for _, key := range []string{"reasoning", "reasoning_content", "reasoning_details"} {
+		var pieces []string
+		for _, t := range run {
+			if field := t.Node.Get(key); !field.IsEmpty() && isReasoningField(field) && field.IsString() == (key != "reasoning_details") {
+				raw := field.Raw()
+				pieces = append(pieces, raw[1:len(raw)-1])
+			}
+		}
+		switch {
+		case len(pieces) == 0 || len(pieces) == 1 && !run[0].Node.Get(key).IsEmpty():
+		case key == "reasoning_details":
+			p.Message(run[0]).Set(key, jsonList(pieces))
+		default:
+			p.Message(run[0]).Set(key, `"`+strings.Join(pieces, `\n\n`)+`"`)
+		}
+	}
+}
+
+// inherit keeps the fields of messages that have lost all their blocks.
+func (p *Pass) inherit(heir *turn, vacated ...*turn) {
+	for _, t := range vacated {
+		if !heir.Node.Exists() {
+			heir.Node = t.Node
+		} else {
+			p.adoptFields(heir, t)
+		}
 	}
 }
 
@@ -88,7 +131,8 @@ const mostCarriedFields = 32
 func (p *Pass) adoptFields(into, from *turn) bool {
 	var carried []value
 	for field := range from.Node.Members() {
-		if key := field.Key(); !field.IsSet() || key == "role" || key == "content" || key == "parts" || key == "tool_calls" {
+		if key := field.Key(); !field.IsSet() || key == "role" || key == "content" || key == "parts" || key == "tool_calls" ||
+			isReasoningField(field) && !field.IsEmpty() {
 			continue
 		}
 		own := into.Node.Get(field.Key())

@@ -3,6 +3,7 @@ package fixups
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/llm-hygiene/llm-hygiene/internal/transcript"
 	"github.com/llm-hygiene/llm-hygiene/providers"
@@ -18,7 +19,7 @@ var missingToolResult = &Rule{
 	Reach: Universal,
 	learn: func(e *Evidence, r *Rejection) bool {
 		if match := unansweredCall.FindStringSubmatch(r.text); match != nil {
-			e.HiddenCalls = append(slices.Clip(e.HiddenCalls), match[1])
+			e.HiddenCalls = append(slices.Clip(e.HiddenCalls), HiddenCall{strings.ReplaceAll(match[1], " ", "_"), match[2]})
 		}
 		return true
 	},
@@ -30,7 +31,7 @@ var missingToolResult = &Rule{
 		p.RewriteExchanges(func(e exchange) ([]*turn, bool) {
 			answered := false
 			for call := range e.Blocks(transcript.Call) {
-				excused := call.Open && !slices.Contains(p.HiddenCalls, call.ID) || p.OpenEnded && len(e.Replies) == 0
+				excused := call.Open && !slices.ContainsFunc(p.HiddenCalls, func(named HiddenCall) bool { return named.ID == call.ID }) || p.OpenEnded && len(e.Replies) == 0
 				if call.Partner != nil || excused {
 					continue
 				}
@@ -52,16 +53,16 @@ var missingToolResult = &Rule{
 	},
 }
 
-var unansweredCall = regexp.MustCompile(`No tool output found for (?:function|tool) call ([\w|:-]+)`)
+var unansweredCall = regexp.MustCompile(`No tool output found for ([a-z ]+? call) ([\w|:-]+)`)
 
 func answerHiddenCalls(p *Pass) {
 	if p.Dialect != providers.Responses || !p.Partial() {
 		return
 	}
-	for _, id := range p.HiddenCalls {
+	for _, call := range p.HiddenCalls {
 		at := 0 // after the references, one of which may be the call
 		for i, t := range p.Turns {
-			if slices.ContainsFunc(t.Blocks, func(b *block) bool { return b.ID == id }) {
+			if slices.ContainsFunc(t.Blocks, func(b *block) bool { return b.ID == call.ID }) {
 				at = -1
 				break
 			}
@@ -69,9 +70,12 @@ func answerHiddenCalls(p *Pass) {
 				at = i + 1
 			}
 		}
-		if at >= 0 {
+		if at < 0 {
+			continue
+		}
+		if result := p.Fail(&block{ID: call.ID, Node: p.Root.New(`{"type":"` + call.Type + `"}`)}, unknownResult); result != nil {
 			p.found(value{}, "a tool call that the server holds was answered with an error")
-			p.InsertTurns(at, p.OwnTurn(transcript.Tool, p.Fail(&block{ID: id}, unknownResult)))
+			p.InsertTurns(at, p.OwnTurn(transcript.Tool, result))
 		}
 	}
 }

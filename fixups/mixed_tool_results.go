@@ -46,8 +46,9 @@ var mixedToolResults = &Rule{
 					rest = append(rest, b)
 				}
 			}
-			t.SetBlocks(results)
-			turns = p.appendAfterResults(turns, p.NewTurn(transcript.User, rest...))
+			if t.SetBlocks(results); !p.isVacant(rest) {
+				turns = p.appendAfterResults(turns, p.NewTurn(transcript.User, rest...))
+			}
 		}
 		p.SetTurns(turns)
 	},

@@ -23,36 +23,39 @@ func (p *Pass) removeBlocks(doomed func(*turn, *block) bool) {
 }
 
 func (p *Pass) removeFromTurn(t *turn, doomed func(*turn, *block) bool) (removed bool) {
+	first := 0
+	for first < len(t.Blocks) && !doomed(t, t.Blocks[first]) {
+		first++
+	}
+	if first == len(t.Blocks) {
+		return false
+	}
 	var (
-		kept       []*block
+		kept       = make([]*block, 0, len(t.Blocks))
 		gap, spoke bool // blocks went since the last kept one; one of them was not reasoning
-		marker     value
+		bearer     *block
+		marker     value // a removed block's cache_control, until it has a bearer
 	)
 	for i, b := range t.Blocks {
-		if doomed(t, b) {
-			if !removed {
-				kept, removed = slices.Clone(t.Blocks[:i]), true
-			}
+		if i == first || i > first && doomed(t, b) {
 			b.Node.Discard()
 			p.Function(b).Discard()
 			gap, spoke = true, spoke || b.Kind != transcript.Reasoning
-			if control := b.Node.Get("cache_control"); control.IsSet() && !p.markLastCacheable(t, kept, control) {
+			if control := b.Node.Get("cache_control"); control.IsSet() {
 				marker = control
 			}
-			continue
+		} else {
+			if gap {
+				kept = p.separateReasoning(kept, b)
+			}
+			if kept, gap, spoke = append(kept, b), false, false; isCacheable(b) {
+				bearer = b
+			}
 		}
-		if !removed {
-			continue
+		if marker.Exists() && bearer != nil {
+			p.markCached(t, bearer, marker)
+			bearer, marker = nil, value{}
 		}
-		if gap {
-			kept = p.separateReasoning(kept, b)
-		}
-		if kept, gap, spoke = append(kept, b), false, false; marker.Exists() && p.markLastCacheable(t, kept[len(kept)-1:], marker) {
-			marker = value{}
-		}
-	}
-	if !removed {
-		return false
 	}
 	// Claude refuses a message that ends in thinking.
 	for spoke && len(kept) > 0 && kept[len(kept)-1].Kind == transcript.Reasoning && p.Dialect != providers.Gemini {
@@ -73,19 +76,6 @@ func (p *Pass) separateReasoning(blocks []*block, next *block) []*block {
 
 func (p *Pass) isSignedReasoning(b *block) bool {
 	return b.Kind == transcript.Reasoning && !p.Signature(b).IsEmpty()
-}
-
-// markLastCacheable hands a cache_control to the last of blocks that can bear one.
-func (p *Pass) markLastCacheable(t *turn, blocks []*block, control value) bool {
-	for _, b := range slices.Backward(blocks) {
-		if b.Kind != transcript.Reasoning && !b.IsBlank() && (b.Bare || b.Node.IsObject()) {
-			if p.Enclose(t, b); !b.Node.Get("cache_control").IsSet() {
-				b.Node.Set("cache_control", control.Raw())
-			}
-			return true
-		}
-	}
-	return false
 }
 
 // hasSubstance reports whether a turn says or does anything.
@@ -114,6 +104,7 @@ func (p *Pass) dropTurns(emptied map[*turn]bool) {
 	}
 	p.DeleteTurns(func(t *turn) bool { return emptied[t] && t.Role != transcript.User })
 	isReply := func(t *turn) bool { return t.Role == transcript.User || t.Role == transcript.Tool }
+	var previous *turn
 	afterReply := false
 	for i, t := range p.Turns {
 		if emptied[t] && !afterReply && (i+1 == len(p.Turns) || !isReply(p.Turns[i+1])) {
@@ -121,7 +112,9 @@ func (p *Pass) dropTurns(emptied map[*turn]bool) {
 			delete(emptied, t)
 		}
 		if !emptied[t] {
-			afterReply = isReply(t)
+			afterReply, previous = isReply(t), t
+		} else if previous != nil && previous.Role == t.Role && !previous.Fixed {
+			p.inherit(previous, t)
 		}
 	}
 	p.DeleteTurns(func(t *turn) bool { return emptied[t] })
@@ -149,7 +142,7 @@ func (p *Pass) removeCalls(doomed map[*block]bool) {
 	for _, t := range p.Turns {
 		switch {
 		case p.Dialect == providers.Chat:
-			p.dropReasoningOfCalls(t, doomed)
+			p.dropReasoningOfCalls(t, func(call *block) bool { return doomed[call] })
 		case p.Dialect == providers.Gemini:
 			for i := len(t.Blocks) - 1; i > 0 && doomed[t.Blocks[i]] && t.Blocks[i-1].Kind == transcript.Reasoning; i-- {
 				doomed[t.Blocks[i-1]] = true
@@ -172,17 +165,20 @@ func (p *Pass) removeCalls(doomed map[*block]bool) {
 }
 
 // dropReasoningOfCalls removes the reasoning_details that carry a doomed call's id.
-func (p *Pass) dropReasoningOfCalls(t *turn, doomed map[*block]bool) {
+func (p *Pass) dropReasoningOfCalls(t *turn, doomed func(*block) bool) {
 	if !t.Node.Get("reasoning_details").IsArray() {
 		return
 	}
 	gone := map[string]bool{}
 	for _, b := range t.Blocks {
 		if lost, seen := gone[b.ID]; b.Kind == transcript.Call && b.ID != "" && (lost || !seen) {
-			gone[b.ID] = doomed[b]
+			gone[b.ID] = doomed(b)
 		}
 	}
-	deleteDetails(t, func(detail value) bool { return gone[detail.Get("id").Str()] })
+	if deleteDetails(t, func(detail value) bool { return gone[detail.Get("id").Str()] }) {
+		// The calls that stay have lost the signature of their step.
+		p.Policy.Certain |= p.Policy.Likely & providers.SignedCalls
+	}
 }
 
 // deleteDetails removes entries of OpenRouter's reasoning_details, and the list if it empties.

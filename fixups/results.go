@@ -43,6 +43,7 @@ func (p *Pass) liftFromResults(lift func(result *block) (lifted []*block, keep b
 	var (
 		turns   []*turn
 		pending []*block
+		vacated []*turn
 		changed bool
 	)
 	for i, t := range p.Turns {
@@ -57,6 +58,8 @@ func (p *Pass) liftFromResults(lift func(result *block) (lifted []*block, keep b
 				if !touched && (!keep || len(lifted) > 0) {
 					touched, kept = true, slices.Clone(t.Blocks[:j])
 				}
+			} else if b.Kind == transcript.CachePoint && len(pending) > 0 {
+				pending, keep = append(pending, b), false // it stays behind what it marked
 			} else if b.Kind != transcript.CachePoint {
 				kept, pending = append(kept, pending...), nil
 			}
@@ -81,9 +84,18 @@ func (p *Pass) liftFromResults(lift func(result *block) (lifted []*block, keep b
 		if len(kept) > 0 {
 			t.SetBlocks(kept)
 			turns = append(turns, t)
+		} else if !t.Fixed {
+			vacated = append(vacated, t)
 		}
 		if !runGoesOn && len(pending) > 0 {
 			turns, pending = p.appendAfterResults(turns, p.NewTurn(transcript.User, pending...)), nil
+		}
+		if len(pending) == 0 && len(vacated) > 0 {
+			heir := turns[len(turns)-1]
+			p.inherit(heir, vacated...)
+			if vacated = nil; !heir.Has(transcript.Result) {
+				setUserRole(heir)
+			}
 		}
 	}
 	if changed {
@@ -134,18 +146,23 @@ func (p *Pass) appendAfterResults(turns []*turn, next *turn) []*turn {
 func (p *Pass) placeResults(e exchange) []*turn {
 	answered := func(b *block) bool { return b.Kind == transcript.Result && b.Partner != nil }
 	firstHeldResults := len(e.Replies) > 0 && slices.ContainsFunc(e.Replies[0].Blocks, answered)
-	withoutResults := func(t *turn) (kept bool) {
-		if slices.ContainsFunc(t.Blocks, answered) {
-			t.SetBlocks(slices.DeleteFunc(slices.Clone(t.Blocks), answered))
-			return len(t.Blocks) > 0
-		}
-		return true
-	}
-
 	var (
-		turns   []*turn
-		results []*block
+		turns, vacated []*turn
+		results        []*block
+		holder         *turn // of the results, where they are blocks
 	)
+	withoutResults := func(t *turn) (kept bool) {
+		if !slices.ContainsFunc(t.Blocks, answered) {
+			return true
+		}
+		if t.SetBlocks(slices.DeleteFunc(slices.Clone(t.Blocks), answered)); !p.isVacant(t.Blocks) {
+			return true
+		}
+		if t.Role == transcript.User && t != e.Replies[0] {
+			vacated = append(vacated, t)
+		}
+		return false
+	}
 	for i, t := range e.Model {
 		if withoutResults(t) {
 			turns = append(turns, t)
@@ -167,10 +184,11 @@ func (p *Pass) placeResults(e exchange) []*turn {
 		if i == 0 && len(results) > 0 {
 			if t.Role == transcript.User && !t.Fixed && (firstHeldResults || p.mayJoinResults(results, t.Blocks)) {
 				t.SetBlocks(append(results, t.Blocks...))
-				turns, results = append(turns, t), nil
+				turns, results, holder = append(turns, t), nil, t
 				continue
 			}
-			turns, results = append(turns, p.NewTurn(transcript.User, results...)), nil
+			holder = p.NewTurn(transcript.User, results...)
+			turns, results = append(turns, holder), nil
 		}
 		if kept && t.Role == transcript.User && !firstHeldResults {
 			turns = p.appendAfterResults(turns, t)
@@ -181,7 +199,15 @@ func (p *Pass) placeResults(e exchange) []*turn {
 	if len(results) > 0 {
 		turns = append(turns, p.NewTurn(transcript.User, results...))
 	}
+	if holder != nil {
+		p.inherit(holder, vacated...)
+	}
 	return turns
+}
+
+// isVacant reports whether blocks would make an empty turn.
+func (p *Pass) isVacant(blocks []*block) bool {
+	return !slices.ContainsFunc(blocks, func(b *block) bool { return !b.IsBlank() || !p.Signature(b).IsEmpty() })
 }
 
 // toolBlocksToText spells out every call and result, for a request that may hold none.
@@ -190,6 +216,9 @@ func (p *Pass) toolBlocksToText(message string) {
 		p.found(result.Node, message)
 		return true
 	})
+	for _, t := range p.Turns {
+		p.dropReasoningOfCalls(t, func(*block) bool { return true })
+	}
 	p.replaceBlocks(func(b *block) []*block {
 		if b.Kind != transcript.Call {
 			return nil

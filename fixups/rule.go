@@ -57,8 +57,8 @@ type Evidence struct {
 	Blamed bool
 	// Strikes counts how often the rule has been asked to go further.
 	Strikes int
-	// Horizon is the transcript's length when it was refused. What came later
-	// was produced for the repaired conversation, and is sound.
+	// Horizon is the transcript's Spoken when it was refused. What the model
+	// says later is produced for the repaired conversation, and is sound.
 	Horizon int32
 	// Named holds hashes of the ids and fields that errors named.
 	Named []uint64
@@ -70,5 +70,8 @@ type Evidence struct {
 	IDs    providers.IDFormat
 	Images images.Limits
 	// HiddenCalls are unanswered calls that only the server holds.
-	HiddenCalls []string
+	HiddenCalls []HiddenCall
 }
+
+// HiddenCall is a Responses item that an error described.
+type HiddenCall struct{ Type, ID string }

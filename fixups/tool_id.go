@@ -30,7 +30,7 @@ var toolID = &Rule{
 		"«Tool call id has to be defined».",
 		idRequiredError,
 	},
-	Reach: Structural,
+	Reach: Universal,
 	learn: func(e *Evidence, r *Rejection) bool {
 		switch {
 		case r.says(mistralIDError), r.says("«with length 9»"):

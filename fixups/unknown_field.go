@@ -89,7 +89,7 @@ func isForeignChatField(p *Pass, t *turn, field value) bool {
 		return false
 	}
 	switch field.Key() {
-	case "prefix", "partial", "tool_calls":
+	case "role", "tool_call_id", "tool_calls", "prefix", "partial":
 		return false
 	case "name":
 		return p.Broad && t.Role != transcript.Tool

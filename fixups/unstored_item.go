@@ -22,9 +22,12 @@ var unstoredItem = &Rule{
 			id := itemIDOf(t)
 			return p.named(id) || id != "" && !p.Partial() && (neverStored || p.refused(t.Seq))
 		}
+		ledToNamed := map[*turn]bool{} // by the thought's first product
+		for th := range p.thoughts() {
+			ledToNamed[th.next] = slices.ContainsFunc(th.products, func(product *turn) bool { return p.named(itemIDOf(product)) })
+		}
 		p.dropReasoningItems("a reasoning item that the server does not have was dropped", func(th thought, t *turn) bool {
-			return unknown(t) && !p.isSignedReasoning(t.Blocks[0]) || p.named(itemIDOf(t)) ||
-				slices.ContainsFunc(th.products, func(product *turn) bool { return p.named(itemIDOf(product)) })
+			return unknown(t) && !p.isSignedReasoning(t.Blocks[0]) || p.named(itemIDOf(t)) || ledToNamed[th.next]
 		})
 		for th := range p.thoughts() {
 			for _, t := range th.products {

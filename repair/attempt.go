@@ -59,7 +59,15 @@ func reasonFor(err error) SkipReason {
 	return InternalError
 }
 
-func (r *Repairer) mend(req Request, send send, result *Result) error {
+// recoverAsError must be deferred.
+func recoverAsError(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("a rule failed: %v", cause)
+	}
+}
+
+func (r *Repairer) mend(req Request, send send, result *Result) (err error) {
+	defer recoverAsError(&err)
 	tree, err := jsontree.Parse(view(req.Body), r.options.MaxDepth)
 	if errors.Is(err, jsontree.ErrTooDeep) {
 		return fmt.Errorf("%w: more than %d levels", ErrTooDeep, r.options.MaxDepth)
@@ -68,7 +76,11 @@ func (r *Repairer) mend(req Request, send send, result *Result) error {
 	}
 	defer tree.Release()
 
-	err = r.mendTree(req, tree.Root(), send, result)
+	// A rule that trips over a string not yet checked is not the one at fault.
+	err = func() (err error) {
+		defer recoverAsError(&err)
+		return r.mendTree(req, tree.Root(), send, result)
+	}()
 	if r.options.Strict || tree.Edited() || err != nil || len(req.Body) <= alwaysStrictSize {
 		if err := tree.CheckStrings(); err != nil {
 			return err
@@ -96,12 +108,7 @@ func (r *Repairer) mend(req Request, send send, result *Result) error {
 	return nil
 }
 
-func (r *Repairer) mendTree(req Request, body jsontree.Value, send send, result *Result) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("a rule failed: %v", cause)
-		}
-	}()
+func (r *Repairer) mendTree(req Request, body jsontree.Value, send send, result *Result) error {
 	if encoded := body.Get("input").Get("invokeModel").Get("body"); req.Target.Envelope == providers.BedrockCount && encoded.IsString() {
 		return r.mendEncoded(req, encoded, result)
 	}
@@ -157,14 +164,14 @@ func (r *Repairer) mendRequest(req Request, request transcript.Request, alone bo
 
 	asksForError := asksForPrefixError(request.Root)
 	result.asksForPrefixError = result.asksForPrefixError || asksForError
-	result.length = t.Len
+	result.horizon = t.Spoken
 	if !alone {
-		result.length = math.MaxInt32
+		result.horizon = math.MaxInt32
 	}
 	if memory := r.options.Memory; memory != nil && req.Client != "" && alone && !t.Partial() {
 		if send == laterSend {
 			result.conversation = identify(req, request.Model, t)
-		} else if remembered, ok := memory.recall(req, request.Model, t); ok && !(asksForError && remembered.prefixMismatch) {
+		} else if remembered, ok := memory.recall(req, request.Model, t); ok && (!asksForError || !remembered.prefixMismatch) {
 			remembered.structural = remembered.structural || result.cure.structural
 			result.cure, result.Remembered = remembered, true
 		}

@@ -39,8 +39,8 @@ type Result struct {
 	Remembered bool
 
 	cure cure
-	// length is the transcript's, in turns and blocks.
-	length             int32
+	// horizon is for Evidence.Horizon, should this body be refused.
+	horizon            int32
 	asksForPrefixError bool
 	// refused holds hashes of the bodies that were sent before this one.
 	refused []uint64

@@ -53,6 +53,7 @@ func (r *Repairer) Retry(req Request, sent Result, status int, errorBody []byte)
 	if !MayCure(status) || sent.Skipped != "" || len(sent.refused)+1 >= MaxSends {
 		return sent, false
 	}
+	defer recoverAsError(new(error)) // the provider's error then goes to the client
 	rejection := fixups.ReadRejection(status, string(errorBody), view(sent.Body))
 	if sent.asksForPrefixError && rejection.IsPrefixMismatch() {
 		return sent, false
@@ -91,7 +92,7 @@ func (r *Repairer) blame(req Request, sent Result, rejection *fixups.Rejection) 
 	blamed = map[int]fixups.Evidence{}
 	for index, rule := range rules {
 		if evidence, ok := rejection.Blames(rule, sent.cure.evidence[index]); ok && schedule.when(index) != Off {
-			evidence.Horizon = sent.length
+			evidence.Horizon = sent.horizon
 			blamed[index] = evidence
 			cameBack = cameBack || sent.cure.blames(index)
 		}

@@ -57,7 +57,7 @@ func newSettings(overrides []Override) (settings, error) {
 			return nil, err
 		}
 		if whens := []string{string(Always), string(OnRejection), string(Off)}; !slices.Contains(whens, string(override.When)) {
-			return nil, fmt.Errorf("rule %s: %w", rule.Name, unknown("setting", string(override.When), whens))
+			return nil, fmt.Errorf("rule %s: %w (the settings are %s)", rule.Name, unknown("setting", string(override.When), whens), strings.Join(whens, ", "))
 		}
 		var provider *providers.Provider
 		if override.Provider != "" {

@@ -11,6 +11,23 @@ import (
 // Commit writes the order of turns and blocks back to the JSON. Edits to
 // fields need no commit.
 func (t *Transcript) Commit() {
+	t.commitResponseNotes()
+	// A Bare block's node is its first turn's content, which is about to be overwritten.
+	for _, turn := range t.Turns {
+		if !turn.changed {
+			continue
+		}
+		for _, block := range turn.Blocks {
+			if home := block.Node.Parent(); block.Bare && home.Exists() && home != turn.Node {
+				if block.Node.IsString() {
+					block.Node = t.Root.New(block.Node.Raw())
+					block.Payload = block.Node
+				} else {
+					t.Enclose(turn, block)
+				}
+			}
+		}
+	}
 	for _, turn := range t.Turns {
 		if turn.changed {
 			t.commitTurn(turn)

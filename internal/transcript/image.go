@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -24,6 +25,7 @@ type Image struct {
 	WantsPrefix bool
 
 	data, label jsontree.Value
+	role        Role // of the turn that it stands in
 }
 
 // Images returns every image, oldest first.
@@ -32,6 +34,7 @@ func (t *Transcript) Images() (found []*Image) {
 		for _, block := range turn.Blocks {
 			if block.Kind == Picture {
 				found = append(found, t.readImage(block.Node, block))
+				found[len(found)-1].role = turn.Role
 			} else if block.Kind == Result || block.Kind == Document {
 				found = t.appendNestedImages(found, block, block)
 			}
@@ -130,12 +133,8 @@ func (t *Transcript) ReplaceImage(image *Image, note string) {
 	image.Node.Discard()
 	owner := image.Owner
 	if t.Dialect == providers.Gemini && owner.Kind == Result {
-		t.replaceResponseImage(image, note)
+		t.noteInResponse(image, note)
 		return
-	}
-	role := User
-	if t.Dialect == providers.Responses && image.Node.Parent().Parent().Get("role").Str() == "assistant" {
-		role = Assistant
 	}
 	// These belong to the position in the conversation, not to the picture.
 	var kept [][2]string
@@ -144,7 +143,7 @@ func (t *Transcript) ReplaceImage(image *Image, note string) {
 			kept = append(kept, [2]string{member.Key(), member.Raw()})
 		}
 	}
-	image.Node.Replace(t.spelling.text(role, jsontree.Quote(note)))
+	image.Node.Replace(t.spelling.text(image.role, jsontree.Quote(note)))
 	for _, member := range kept {
 		image.Node.Set(member[0], member[1])
 	}
@@ -153,27 +152,45 @@ func (t *Transcript) ReplaceImage(image *Image, note string) {
 	}
 }
 
-// A function response's parts take media only, so the note goes into the response.
-func (t *Transcript) replaceResponseImage(image *Image, note string) {
-	result, quoted := image.Owner, jsontree.Quote(note)
+// responseNote is what has gone from one Gemini function response. Its parts
+// take media only, so the note goes into the response itself.
+type responseNote struct {
+	result *Block
+	parts  map[jsontree.Value]bool
+	names  map[string]bool // by which the response may point at them
+	quoted string
+}
+
+func (t *Transcript) noteInResponse(image *Image, note string) {
+	if n := len(t.responseNotes); n == 0 || t.responseNotes[n-1].result != image.Owner {
+		t.responseNotes = append(t.responseNotes, responseNote{image.Owner, map[jsontree.Value]bool{}, map[string]bool{}, jsontree.Quote(note)})
+	}
+	last := t.responseNotes[len(t.responseNotes)-1]
+	last.parts[image.Node] = true
 	if name := image.data.Parent().Either("displayName", "display_name").Str(); name != "" {
+		last.names[name] = true
+	}
+}
+
+// commitResponseNotes reads each response once, however many images it lost.
+func (t *Transcript) commitResponseNotes() {
+	for _, note := range t.responseNotes {
+		result := note.result
 		result.Payload.Walk(func(v jsontree.Value) {
-			if v != result.Payload && v.Get("$ref").Str() == name {
-				v.Replace(quoted)
+			if v != result.Payload && note.names[v.Get("$ref").Str()] {
+				v.Replace(note.quoted)
 			}
 		})
-	}
-	function, parts := t.Function(result), t.Nested(result)
-	parts.DeleteFunc(func(part jsontree.Value) bool { return part == image.Node })
-	if parts.IsEmpty() {
-		function.Delete("parts")
-	}
-	if !result.Payload.IsObject() {
-		response := "{}"
-		if result.Payload.IsSet() {
-			response = `{"output":` + result.Payload.Raw() + `}`
+		function, parts := t.Function(result), t.Nested(result)
+		if parts.DeleteFunc(func(part jsontree.Value) bool { return note.parts[part] }); parts.IsEmpty() {
+			function.Delete("parts")
 		}
-		result.Payload = function.Set("response", response)
+		if !result.Payload.IsObject() {
+			result.Payload = function.Set("response", `{"output":`+cmp.Or(result.Payload.Raw(), "null")+`}`)
+		} else if note.names[result.Payload.Get("$ref").Str()] {
+			result.Payload.Delete("$ref")
+		}
+		result.Payload.Set("removed_image", note.quoted)
 	}
-	result.Payload.Set("removed_image", quoted)
+	t.responseNotes = nil
 }

@@ -1,6 +1,9 @@
 package transcript
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // link pairs calls with results once, before any rule moves or renames them.
 // A result is paired only inside its own exchange, so that how an old turn is
@@ -15,11 +18,18 @@ func (t *Transcript) link() {
 			for _, block := range turn.Blocks {
 				if block.Kind == Call {
 					calls = append(calls, block)
+				} else if block.Kind == Result {
+					results = append(results, block)
 				}
 			}
 		}
-		for result := range exchange.Blocks(Result) {
-			results = append(results, result)
+		for _, turn := range exchange.Replies {
+			for _, block := range turn.Blocks {
+				if block.Kind == Result {
+					results = append(results, block)
+				}
+				t.unpaired = t.unpaired || block.Kind == Call
+			}
 		}
 		t.calls, t.results = calls, results
 
@@ -83,26 +93,34 @@ func (t *Transcript) linkOutOfOrder(calls, results []*Block) {
 		if call.Partner != nil {
 			continue
 		}
-		for _, name := range [...]string{t.Name(call), ""} {
+		for _, name := range [...]string{t.pairingName(call), ""} {
 			byName.add(name, call)
 			if call.ID == "" {
 				withoutID.add(name, call)
 			}
 		}
 	}
-	// Results that name their tool choose first.
-	for _, named := range [...]bool{true, false} {
-		for _, result := range results {
-			name := t.Name(result)
-			switch {
-			case result.Partner != nil || (name != "") != named:
-			case result.ID == "":
-				byName.answer(name, result)
-			default:
-				withoutID.answer(name, result)
+	// The surest matches choose first: no id on either side, and a name on both.
+	for _, match := range [...]struct {
+		calls waiting
+		hasID bool
+	}{{withoutID, false}, {byName, false}, {withoutID, true}} {
+		for _, named := range [...]bool{true, false} {
+			for _, result := range results {
+				if name := t.pairingName(result); result.Partner == nil && (result.ID != "") == match.hasID && (name != "") == named {
+					match.calls.answer(name, result)
+				}
 			}
 		}
 	}
+}
+
+// pairingName drops the namespace that Gemini at times puts before a tool's name.
+func (t *Transcript) pairingName(block *Block) string {
+	if name, ok := strings.CutPrefix(t.Name(block), "default_api"); ok {
+		return strings.TrimLeft(name, ":.")
+	}
+	return t.Name(block)
 }
 
 // markOpen excuses the unpaired calls and results that are legal as they stand.
@@ -111,6 +129,10 @@ func (t *Transcript) markOpen() {
 	for _, turn := range t.Turns {
 		for _, block := range turn.Blocks {
 			if block.Kind != Call && block.Kind != Result {
+				// An item of a type that we do not know may own an ordinary output.
+				if block.Kind == Unknown && block.ID != "" {
+					running[block.ID] = true
+				}
 				continue
 			}
 			key := block.ID

@@ -1,6 +1,8 @@
 package transcript
 
 import (
+	"cmp"
+
 	"github.com/llm-hygiene/llm-hygiene/internal/jsontree"
 	"github.com/llm-hygiene/llm-hygiene/providers"
 )
@@ -19,10 +21,15 @@ func Locate(found []Request, body jsontree.Value, target providers.Target) []Req
 	if dialect == providers.UnknownDialect {
 		dialect = guessDialect(body, target.Provider)
 	}
+	// On Azure the path names a deployment, and the body may name the model behind it.
+	model := target.Model
+	if model == "" || dialect == providers.Chat {
+		model = body.Get("model").Str()
+	}
 	add := func(root jsontree.Value) {
 		list := root.Get(dialects[dialect].names().list)
 		if list.IsArray() || list.IsObject() && dialect == providers.Gemini || list.IsString() && dialect == providers.Responses {
-			found = append(found, Request{root, dialect, modelOf(root, body, target), target.Envelope == providers.CachedPrefix})
+			found = append(found, Request{root, dialect, cmp.Or(model, root.Get("model").Str(), target.Model), target.Envelope == providers.CachedPrefix})
 		}
 	}
 	switch {
@@ -43,19 +50,6 @@ func Locate(found []Request, body jsontree.Value, target providers.Target) []Req
 		add(body)
 	}
 	return found
-}
-
-func modelOf(root, body jsontree.Value, target providers.Target) string {
-	// On Azure the path names a deployment, and the body may name the model behind it.
-	if target.Model != "" && target.Dialect != providers.Chat {
-		return target.Model
-	}
-	for _, holder := range [...]jsontree.Value{body, root} {
-		if model := holder.Get("model").Str(); model != "" {
-			return model
-		}
-	}
-	return target.Model
 }
 
 // guessDialect serves callers that know the provider but not the path.

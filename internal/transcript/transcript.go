@@ -89,14 +89,16 @@ type Transcript struct {
 	HiddenItems bool
 	// OpenEnded is set when later requests continue this one's last turn.
 	OpenEnded bool
-	// Len is the number of turns and blocks that the client sent.
-	Len int32
+	// Len is the number of turns and blocks that the client sent, and Spoken
+	// how many of them there are up to the end of the assistant's last turn.
+	Len, Spoken int32
 
-	spelling  dialect
-	list      jsontree.Value
-	kinds     uint16 // the Kinds that the client sent, one bit each
-	unpaired  bool
-	reordered bool
+	spelling      dialect
+	list          jsontree.Value
+	kinds         uint16 // the Kinds that the client sent, one bit each
+	unpaired      bool
+	reordered     bool
+	responseNotes []responseNote
 
 	turns     slab[Turn]
 	blocks    slab[Block]
@@ -132,6 +134,9 @@ func Read(request Request) (*Transcript, error) {
 		t.spelling.readTurn(t, turn)
 		turn.Blocks = slices.Clip(t.blockRefs[first:])
 		t.Turns = append(t.Turns, turn)
+		if turn.Role == Assistant {
+			t.Spoken = t.Len
+		}
 	}
 	if t.Len >= MaxLen {
 		return nil, jsontree.ErrTooManyValues

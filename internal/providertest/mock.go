@@ -49,7 +49,12 @@ func Start(t testing.TB, origin string) *Mock {
 
 // Start serves the mock on loopback until the test ends, and returns it.
 func (m *Mock) Start(t testing.TB) *Mock {
-	server := httptest.NewServer(m)
+	server := httptest.NewUnstartedServer(m)
+	// The AWS SDK for JavaScript speaks h2c.
+	server.Config.Protocols = new(http.Protocols)
+	server.Config.Protocols.SetHTTP1(true)
+	server.Config.Protocols.SetUnencryptedHTTP2(true)
+	server.Start()
 	t.Cleanup(server.Close)
 	m.URL = server.URL
 	return m

@@ -20,7 +20,11 @@ func (e *DuplicateKeyError) Error() string {
 
 // Quote returns s as a JSON string.
 func Quote(s string) string {
-	if !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
+	plain := 0
+	for plain < len(s) && s[plain]-' ' <= '~'-' ' && s[plain] != '"' && s[plain] != '\\' {
+		plain++
+	}
+	if plain == len(s) {
 		return `"` + s + `"`
 	}
 	var quoted strings.Builder
@@ -172,8 +176,15 @@ func (v Value) touch() {
 func (v Value) repeatsKey() bool {
 	var stack [8]string
 	keys := stack[:0]
-	for member := range v.Children() {
-		keys = append(keys, member.Key())
+	for member := v.First(); member.Exists(); member = member.Next() {
+		key := member.Key()
+		if len(keys) < len(stack) && slices.Contains(keys, key) {
+			return true
+		}
+		keys = append(keys, key)
+	}
+	if len(keys) <= len(stack) {
+		return false
 	}
 	slices.Sort(keys)
 	return len(slices.Compact(keys)) < len(keys)

@@ -24,11 +24,6 @@ func differs(w uint64, c byte) uint64 {
 	return (w&^highBits + lowBits*0x7f) | w
 }
 
-// printable is differs for control characters.
-func printable(w uint64) uint64 {
-	return (w&^highBits + lowBits*0x60) | w
-}
-
 func firstFlagged(mask uint64) int { return bits.TrailingZeros64(mask) / 8 }
 
 // shortStringEnd returns the offset of the closing quote of a string that has
@@ -92,42 +87,55 @@ func skipEscapedQuotes(s string, i int) int {
 // badStringByte returns the offset in contents of the first control character
 // or broken escape, or -1. An escape cut short gives len(contents).
 func badStringByte(contents string) int {
-	for i := 0; i < len(contents); {
-		if i+9 <= len(contents) {
-			w, next := word(contents, i), word(contents, i+1)
-			rareNext := differs(next, 'n') & differs(next, 't') & differs(next, '"')
-			mask := (^printable(w) | ^differs(w, '\\')&rareNext) & highBits
-			if mask == 0 {
-				i += 8
-				continue
-			}
-			i += firstFlagged(mask)
-		}
-		c := contents[i]
-		if c < ' ' {
-			return i
-		}
-		if i++; c != '\\' {
-			continue
-		}
-		if i == len(contents) {
-			return i
-		}
-		switch contents[i] {
-		case '"', '\\', '/', 'b', 'f', 'n', 'r', 't':
-			i++
-		case 'u':
-			i++
-			for stop := i + 4; i < stop; i++ {
-				if i == len(contents) || !isHex(contents[i]) {
-					return i
-				}
-			}
-		default:
-			return i
-		}
+	clean := contents[:firstControl(contents)]
+	if bad := brokenEscape(clean); bad >= 0 {
+		return bad
+	}
+	if len(clean) < len(contents) {
+		return len(clean)
 	}
 	return -1
+}
+
+// firstControl returns the offset of the first byte below a space, or len(s).
+func firstControl(s string) int {
+	const spaces = lowBits * ' '
+	rest := s
+	for ; len(rest) >= 32; rest = rest[32:] {
+		a, b, c, d := word(rest, 0), word(rest, 8), word(rest, 16), word(rest, 24)
+		if ((a-spaces)&^a|(b-spaces)&^b|(c-spaces)&^c|(d-spaces)&^d)&highBits != 0 {
+			break
+		}
+	}
+	for len(rest) > 0 && rest[0] >= ' ' {
+		rest = rest[1:]
+	}
+	return len(s) - len(rest)
+}
+
+var shortEscape = [256]bool{'"': true, '\\': true, '/': true, 'b': true, 'f': true, 'n': true, 'r': true, 't': true}
+
+func brokenEscape(s string) int {
+	for i := 0; ; {
+		gap := strings.IndexByte(s[i:], '\\')
+		if gap < 0 {
+			return -1
+		}
+		i += gap + 1
+		if i < len(s) && shortEscape[s[i]] {
+			i++
+			continue
+		}
+		if i == len(s) || s[i] != 'u' {
+			return i
+		}
+		i++
+		for stop := i + 4; i < stop; i++ {
+			if i == len(s) || !isHex(s[i]) {
+				return i
+			}
+		}
+	}
 }
 
 func isHex(c byte) bool { return isDigit(c) || (c|0x20)-'a' < 6 }

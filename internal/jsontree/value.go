@@ -150,12 +150,16 @@ func (v Value) Get(key string) Value {
 	}
 	var found uint32
 	nodes := v.tree.nodes
-	for at := nodes[v.at].first; at != 0; at = nodes[at].next {
-		if n := &nodes[at]; int(n.keyLen) == len(key) || n.flags&unusualKey != 0 {
+	for at := nodes[v.at].first; at != 0; {
+		n := &nodes[at]
+		if n.flags&unusualKey != 0 {
 			if (Value{v.tree, at}).Key() == key {
 				found = at
 			}
+		} else if int(n.keyLen) == len(key) && v.tree.texts[n.text][n.key:][:len(key)] == key {
+			found = at
 		}
+		at = n.next
 	}
 	return v.sibling(found)
 }
@@ -195,8 +199,14 @@ func (v Value) Literal() string {
 
 // Str returns a string's decoded text, and "" for any other kind.
 func (v Value) Str() string {
-	literal := v.Literal()
-	if literal == "" || v.node().flags&noEscapes != 0 || strings.IndexByte(literal, '\\') < 0 {
+	if v.at == 0 {
+		return ""
+	}
+	n := v.node()
+	if n.kind != String {
+		return ""
+	}
+	if literal := v.tree.texts[n.text][n.start+1 : n.end-1]; n.flags&noEscapes != 0 || strings.IndexByte(literal, '\\') < 0 {
 		return literal
 	}
 	return gjson.Parse(v.Raw()).Str

@@ -167,14 +167,14 @@ func wantMended(t failer, text, want string) Report {
 func hasCycle(text string, format Format) bool {
 	idKey := map[Format]string{Pi: "id", ClaudeCode: "uuid"}[format]
 	parents := map[string]string{}
-	if !utf8.ValidString(text) {
-		return false // the decoder would merge ids that differ
-	}
 	for line := range strings.Lines(strings.TrimPrefix(text, bom)) {
 		var fields map[string]json.RawMessage
 		var kind, id, parent string
 		if json.Unmarshal([]byte(line), &fields) != nil || json.Unmarshal(fields[idKey], &id) != nil || id == "" {
 			continue
+		}
+		if !utf8.Valid(fields[idKey]) || !utf8.Valid(fields[parentField[format]]) {
+			continue // the decoder would merge ids that differ
 		}
 		_, _ = json.Unmarshal(fields["type"], &kind), json.Unmarshal(fields[parentField[format]], &parent)
 		if kind != "session" {

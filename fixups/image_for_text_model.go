@@ -22,6 +22,7 @@ var imageForTextModel = &Rule{
 		"… «is not a multimodal model»",
 		"This model «does not support multimodal» (image/video/audio) inputs.",
 		"This model «doesn't support the image content block» that you provided.",
+		"«At most 0 image»(s) may be provided in one request.",
 		"model features «vision not support»",
 		"messages[N]«.content must be a string»",
 	},

@@ -52,10 +52,11 @@ var itemID = &Rule{
 		p.dropReasoningItems("a reasoning item went with an id that the server refuses", func(th thought, t *turn) bool {
 			return refused[t] || refused[th.next] && len(th.products) > 0 && itemIDOf(t) != ""
 		})
-		// The body cannot show which items once had reasoning, so all that have none lose their ids.
+		// The body cannot show which items once had reasoning, so all that have none
+		// lose their ids now, rather than in one more retry.
 		for th := range p.thoughts() {
 			for _, t := range th.products {
-				refused[t] = refused[t] || p.Broad && !p.Partial() && len(th.reasoning) == 0 && standsWithoutID(t)
+				refused[t] = refused[t] || p.Blamed && !p.Partial() && len(th.reasoning) == 0 && standsWithoutID(t)
 			}
 		}
 		for _, t := range p.Turns {

@@ -7,6 +7,7 @@ import "slices"
 var order = []*Rule{
 	// Single blocks.
 	loneSurrogate,
+	cacheControlPlacement,
 	unknownField,
 	incompleteToolCall,
 	toolArguments,
@@ -90,7 +91,6 @@ var order = []*Rule{
 	schemaDraft,
 	geminiSchema,
 	moonshotSchema,
-	cacheControlPlacement,
 	cacheControlCount,
 	cacheControlOrder,
 }

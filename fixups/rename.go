@@ -14,38 +14,28 @@ import (
 // renameCalls gives a new id to each call that mustChange picks, and to its
 // result. A new id depends only on the old one and on the calls before it.
 func (p *Pass) renameCalls(format providers.IDFormat, message string, mustChange func(*block) bool) {
-	var (
-		earlier []*block // until the first rename, which a clean request never reaches
-		ids     *idLedger
-	)
+	var ids *idLedger // made at the first rename, which a clean request never reaches
 	for _, t := range p.Turns {
 		var renamed map[string]string
+		hasDetails := p.Dialect == providers.Chat && t.Role == transcript.Assistant && t.Node.Get("reasoning_details").Exists()
 		for _, b := range t.Blocks {
-			if b.Kind != transcript.Call && b.Kind != transcript.Result {
-				continue
-			}
-			if b.Kind == transcript.Result && b.Partner != nil && (b.Partner.ID != "" || !p.IDsOptional()) {
+			if !p.ownsID(b) {
 				continue
 			}
 			old := b.ID
-			change := !b.Open && (mustChange(b) || b.Kind == transcript.Call && ids.invented(old))
-			if change && ids == nil {
-				ids = newIDLedger(earlier)
-			}
-			if !change {
-				if ids != nil {
-					ids.keep(b)
-				} else {
-					earlier = append(earlier, b)
-				}
+			if b.Open || !mustChange(b) && (b.Kind != transcript.Call || !ids.invented(old)) {
+				ids.keep(b)
 				continue
+			}
+			if ids == nil {
+				ids = p.idsBefore(b)
 			}
 			p.found(b.Node, message)
 			p.SetID(b, ids.replace(b, format))
 			if result := b.Partner; b.Kind == transcript.Call && result != nil && (result.ID != "" || old == "" || !p.IDsOptional()) {
 				p.SetID(result, b.ID)
 			}
-			if p.Dialect == providers.Chat && old != "" && renamed[old] == "" && t.Node.Get("reasoning_details").Exists() {
+			if hasDetails && old != "" && renamed[old] == "" {
 				if renamed == nil {
 					renamed = map[string]string{}
 				}
@@ -56,6 +46,11 @@ func (p *Pass) renameCalls(format providers.IDFormat, message string, mustChange
 			renameDetails(t, renamed)
 		}
 	}
+}
+
+// ownsID picks the calls, and the results that have no call to take an id from.
+func (p *Pass) ownsID(b *block) bool {
+	return b.Kind == transcript.Call || b.Kind == transcript.Result && (b.Partner == nil || b.Partner.ID == "" && p.IDsOptional())
 }
 
 // renameDetails follows a rename into OpenRouter's reasoning_details, unless a call kept the id.
@@ -70,8 +65,11 @@ func renameDetails(t *turn, renamed map[string]string) {
 	}
 }
 
-// idLedger knows the ids of the calls so far.
-type idLedger struct{ uses map[string]idUse }
+// idLedger knows the ids of the calls so far. A nil one knows nothing.
+type idLedger struct {
+	at   map[string]int
+	uses []idUse
+}
 
 type idUse struct {
 	calls    int    // how many the client gave this id
@@ -80,39 +78,64 @@ type idUse struct {
 	latest   string // what the last call with this id became
 }
 
-func newIDLedger(earlier []*block) *idLedger {
-	l := &idLedger{make(map[string]idUse, 2*len(earlier))}
-	for _, b := range earlier {
-		l.keep(b)
+func (p *Pass) idsBefore(first *block) *idLedger {
+	calls := 0
+	for range p.Blocks(transcript.Call) {
+		calls++
+	}
+	l := &idLedger{make(map[string]int, 2*calls), make([]idUse, 0, 2*calls)}
+	for _, t := range p.Turns {
+		for _, b := range t.Blocks {
+			if b == first {
+				return l
+			}
+			if p.ownsID(b) {
+				l.keep(b)
+			}
+		}
 	}
 	return l
 }
 
-func (l *idLedger) invented(id string) bool { return l != nil && l.uses[id].invented }
+// index returns where an id's use is kept, making room for a new one.
+func (l *idLedger) index(id string) int {
+	at, known := l.at[id]
+	if !known {
+		at, l.at[id], l.uses = len(l.uses), len(l.uses), append(l.uses, idUse{})
+	}
+	return at
+}
+
+func (l *idLedger) invented(id string) bool {
+	if l == nil {
+		return false
+	}
+	at := l.index(id)
+	return l.uses[at].invented
+}
 
 func (l *idLedger) keep(b *block) {
-	use := l.uses[b.ID]
-	use.calls, use.taken = use.calls+1, true
-	l.uses[b.ID] = use
+	if l != nil {
+		at := l.index(b.ID)
+		l.uses[at].calls++
+		l.uses[at].taken = true
+	}
 }
 
 func (l *idLedger) replace(b *block, format providers.IDFormat) string {
-	use := l.uses[b.ID]
+	old := l.index(b.ID)
 	// A result that came too late to be paired still refers to its call.
-	if b.Kind == transcript.Result && b.Partner == nil && use.latest != "" {
-		return use.latest
+	if latest := l.uses[old].latest; b.Kind == transcript.Result && b.Partner == nil && latest != "" {
+		return latest
 	}
 	for {
-		use.latest = hashedID(b.ID, use.calls, format)
-		if use.calls++; !l.uses[use.latest].taken {
-			break
+		id := hashedID(b.ID, l.uses[old].calls, format)
+		l.uses[old].calls++
+		if at := l.index(id); !l.uses[at].taken {
+			l.uses[at].taken, l.uses[at].invented, l.uses[old].latest = true, true, id
+			return id
 		}
 	}
-	l.uses[b.ID] = use
-	invented := l.uses[use.latest]
-	invented.taken, invented.invented = true, true
-	l.uses[use.latest] = invented
-	return use.latest
 }
 
 func hashedID(old string, occurrence int, format providers.IDFormat) string {

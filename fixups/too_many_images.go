@@ -27,7 +27,7 @@ var tooManyImages = &Rule{
 	run: func(p *Pass) {
 		limit := cmp.Or(p.Limit, p.Policy.Images.Count, 8)
 		if p.Strikes > 1 {
-			limit /= 2 // documents may count too
+			limit = max(1, limit/2) // documents may count too
 		}
 		left := len(p.survey())
 		p.removeOldest(max(1, limit/4), "the conversation holds more images than the provider takes", func(removed *picture) bool {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/llm-hygiene/llm-hygiene/internal/jsontree"
 	"github.com/llm-hygiene/llm-hygiene/internal/transcript"
+	"github.com/llm-hygiene/llm-hygiene/providers"
 )
 
 var unstoredItem = &Rule{
@@ -12,6 +13,7 @@ var unstoredItem = &Rule{
 	Summary: "Stops referring to Responses items that the server does not have.",
 	Doc: "Reasoning items without ciphertext go, and the messages and calls that they led to lose their ids. `store` is never changed. " +
 		"An `item_reference` goes only if the error names it.",
+	Meets: providers.StoredItems,
 	Cures: []string{"«Item with id» 'rs_…' «not found». Items are not persisted when `store` is set to false."},
 	Reach: Structural,
 	learn: learnIDs,
@@ -20,7 +22,7 @@ var unstoredItem = &Rule{
 		neverStored := p.Root.Get("store").Kind() == jsontree.False
 		unknown := func(t *turn) bool {
 			id := itemIDOf(t)
-			return p.named(id) || id != "" && !p.Partial() && (neverStored || p.refused(t.Seq))
+			return p.named(id) || id != "" && !p.Partial() && (neverStored || p.Blamed && p.refused(t.Seq))
 		}
 		ledToNamed := map[*turn]bool{} // by the thought's first product
 		for th := range p.thoughts() {
@@ -31,7 +33,7 @@ var unstoredItem = &Rule{
 		})
 		for th := range p.thoughts() {
 			for _, t := range th.products {
-				if len(th.reasoning) == 0 && standsWithoutID(t) && unknown(t) {
+				if p.Blamed && len(th.reasoning) == 0 && standsWithoutID(t) && unknown(t) {
 					p.found(t.Node, "an item id that the server does not know was removed")
 					t.Node.Delete("id")
 				}

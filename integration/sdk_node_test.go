@@ -23,14 +23,14 @@ func TestNodeSDKs(t *testing.T) {
 		{"openai responses", responsesEndpoint, "Authorization", []string{"/v1", ""}, nil},
 		{"openai azure", azureChat, "Api-Key", []string{""}, nil},
 		{"anthropic", messagesEndpoint, "Authorization", []string{"", "/v1"}, nil},
-		{"genai", geminiEndpoint, "X-Goog-Api-Key", []string{"", "/v1beta", "/v1"}, nil},
+		{"genai", geminiEndpoint("/v1beta"), "X-Goog-Api-Key", []string{"", "/v1beta", "/v1"}, nil},
 		{"mistral", mistralEndpoint, "Authorization", []string{"", "/v1"}, nil},
 		{"bedrock", converseEndpoint, "Authorization", []string{""}, nil},
 		{"ai openai chat", chatEndpoint, "Authorization", []string{"/v1", ""}, nil},
 		{"ai openai responses", responsesEndpoint, "Authorization", []string{"/v1", ""}, nil},
 		{"ai azure", azureResponses, "Api-Key", []string{"/openai/v1", "/openai"}, nil},
 		{"ai anthropic", messagesEndpoint, "X-Api-Key", []string{"/v1", ""}, nil},
-		{"ai google", geminiEndpoint, "X-Goog-Api-Key", []string{"/v1beta", ""}, nil},
+		{"ai google", geminiEndpoint("/v1beta"), "X-Goog-Api-Key", []string{"/v1beta", ""}, nil},
 		{"ai mistral", mistralEndpoint, "Authorization", []string{"/v1", ""}, nil},
 		{"ai bedrock", converseEndpoint, "Authorization", []string{""}, nil},
 	} {
@@ -40,7 +40,7 @@ func TestNodeSDKs(t *testing.T) {
 	for _, name := range []string{"bedrock sigv4", "ai bedrock sigv4"} {
 		t.Run(name, func(t *testing.T) { checkSigV4(t, node(name)) })
 	}
-	t.Run("genai upload", func(t *testing.T) { checkUpload(t, node("genai upload")) })
+	t.Run("genai upload", func(t *testing.T) { checkUpload(t, "/v1beta", node("genai upload")) })
 	t.Run("openai websocket", func(t *testing.T) { checkSocket(t, node("openai websocket")) })
 }
 

@@ -37,11 +37,15 @@ var (
 	responsesEndpoint = sdkEndpoint{"openai", "https://api.openai.com", "/v1/responses", ""}
 	messagesEndpoint  = sdkEndpoint{"anthropic", "https://api.anthropic.com", "/v1/messages", ""}
 	mistralEndpoint   = sdkEndpoint{"mistral", "https://api.mistral.ai", "/v1/chat/completions", ""}
-	geminiEndpoint    = sdkEndpoint{"gemini", "https://generativelanguage.googleapis.com",
-		"/v1beta/models/" + geminiModel + ":generateContent", "/v1beta/models/" + geminiModel + ":streamGenerateContent?alt=sse"}
-	converseEndpoint = sdkEndpoint{"bedrock", "https://bedrock-runtime.us-east-1.amazonaws.com",
+	converseEndpoint  = sdkEndpoint{"bedrock", "https://bedrock-runtime.us-east-1.amazonaws.com",
 		"/model/us.amazon.nova-pro-v1%3A0/converse", "/model/us.amazon.nova-pro-v1%3A0/converse-stream"}
 )
+
+// geminiEndpoint takes the API version, on which Google's SDKs differ.
+func geminiEndpoint(version string) sdkEndpoint {
+	model := version + "/models/" + geminiModel
+	return sdkEndpoint{"gemini", "https://generativelanguage.googleapis.com", model + ":generateContent", model + ":streamGenerateContent?alt=sse"}
+}
 
 // sdkCall makes one call under a base URL, and returns the reply's text in the
 // pieces in which the SDK handed it over.
@@ -148,8 +152,9 @@ func checkSigV4(t *testing.T, signed sdkCall) {
 }
 
 // checkUpload takes a call that uploads sdkFile to Gemini and returns its name.
-func checkUpload(t *testing.T, upload sdkCall) {
-	const secondStep = "/upload/v1beta/files?upload_id=a-1&upload_protocol=resumable"
+func checkUpload(t *testing.T, version string, upload sdkCall) {
+	firstStep := "/upload" + version + "/files"
+	secondStep := firstStep + "?upload_id=a-1&upload_protocol=resumable"
 	spy := newSpy(t, func(w http.ResponseWriter, r *http.Request, _ string) {
 		w.Header().Set("Content-Type", "application/json")
 		if r.Header.Get("X-Goog-Upload-Command") == "start" {
@@ -164,7 +169,7 @@ func checkUpload(t *testing.T, upload sdkCall) {
 	if name, err := upload(t, proxy.URL+"/gemini", false); err != nil || !slices.Equal(name, []string{"files/mock"}) {
 		t.Fatalf("got %q, %v", name, err)
 	}
-	if got := spy.take(t, 2); got[0].URI != "/upload/v1beta/files" || got[1].URI != secondStep || got[1].Body != sdkFile {
+	if got := spy.take(t, 2); got[0].URI != firstStep || got[1].URI != secondStep || got[1].Body != sdkFile {
 		t.Errorf("the provider got %v", got)
 	}
 }

@@ -85,9 +85,16 @@ const mostPixelsPerRequest = 1 << 31
 
 var errPixelBudget = errors.New("the request's images hold too many pixels")
 
+// mayDecode charges an image to the request's budget.
+func (p *Pass) mayDecode(pic *picture) bool {
+	// One that claims more than the decoders take is refused at no cost.
+	p.pixels += min(int64(pic.header.Width)*int64(pic.header.Height), mostPixelsPerRequest/16)
+	return p.pixels <= mostPixelsPerRequest
+}
+
 // fit brings an image within limits, and within those that it already meets.
 func (p *Pass) fit(pic *picture, limits images.Limits, message string) error {
-	if p.pixels += int64(pic.header.Width) * int64(pic.header.Height); p.pixels > mostPixelsPerRequest {
+	if !p.mayDecode(pic) {
 		return errPixelBudget
 	}
 	firm := p.Policy.Images.Firm

@@ -28,7 +28,7 @@ var unusableImage = &Rule{
 			// Some servers take a PDF or a file id in an image's place.
 			declared := strings.HasPrefix(pic.MediaType, "image/") || !pic.WantsPrefix
 			fault := pic.fault
-			if fault == nil && pic.Inline && p.Blamed {
+			if fault == nil && pic.Inline && p.Blamed && p.mayDecode(pic) {
 				fault = p.Fitter.Verify(pic.Base64)
 			}
 			switch {

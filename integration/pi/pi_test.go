@@ -23,7 +23,7 @@ type view struct {
 
 func node[T any](t *testing.T, args ...string) (result T) {
 	t.Helper()
-	if _, err := os.Stat("node_modules"); err != nil {
+	if _, err := os.Stat("node_modules"); err != nil && os.Getenv("CI") != "true" {
 		t.Skip("run npm ci --ignore-scripts in integration/pi")
 	}
 	cmd := exec.CommandContext(t.Context(), "node", append([]string{"sessions.mjs"}, args...)...)

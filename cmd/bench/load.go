@@ -32,11 +32,19 @@ func newLoad(c cell, upstreamURL string, inFlight int) (*load, error) {
 	request := workload.Generate(c.Spec)
 	l := &load{cell: c, path: "/" + request.Provider + request.Path, upstreamURL: upstreamURL, body: request.Body, inFlight: inFlight}
 	if c.zstd {
-		encoder, err := zstd.NewWriter(nil)
+		// As a stream, so that the frame does not declare its size: the harder case.
+		var compressed bytes.Buffer
+		encoder, err := zstd.NewWriter(&compressed, zstd.WithWindowSize(2<<20))
 		if err != nil {
 			return nil, err
 		}
-		l.body = encoder.EncodeAll(l.body, nil)
+		if _, err := encoder.Write(l.body); err != nil {
+			return nil, err
+		}
+		if err := encoder.Close(); err != nil {
+			return nil, err
+		}
+		l.body = compressed.Bytes()
 	}
 	l.unchanged = receiptOf(l.body)
 	l.repaired = l.unchanged

@@ -41,7 +41,7 @@ func (b *bench) printRow(c cell, results []figures) {
 	format, score := "%.2fx", func(f figures) float64 { return f.timesCPUOf(results[plainCaddy]) }
 	switch c.kind {
 	case memoryKind:
-		format, score = "%.0f", func(f figures) float64 { return f.peakMB }
+		format, score = "%.1f", func(f figures) float64 { return f.peakMB }
 		row[1] = fmt.Sprintf(format, results[plainCaddy].peakMB)
 	case portkeyKind:
 		score = results[portkey].timesCPUOf

@@ -188,3 +188,14 @@ func TestOnlyASlowUploadLosesItsMemoryAndOnlyToAWaiter(t *testing.T) {
 		})
 	}
 }
+
+func TestOnlyAHeapOfBodiesIsCollectedEarly(t *testing.T) {
+	for _, c := range []struct {
+		garbage, live, inFlight int64
+		due                     bool
+	}{{8, 48, 32, true}, {4, 48, 32, false}, {500, 1000, 32, false}, {50, 1000, 700, false}, {150, 1000, 700, true}} {
+		if collectionIsDue(c.garbage<<20, c.live<<20, c.inFlight<<20) != c.due {
+			t.Errorf("%+v", c)
+		}
+	}
+}

@@ -3,6 +3,7 @@ package body
 import (
 	"errors"
 	"io"
+	"math"
 	"strings"
 	"sync"
 
@@ -38,13 +39,56 @@ func Decoder(encoding string, source io.Reader) (io.ReadCloser, error) {
 	case "br":
 		return io.NopCloser(brotli.NewReader(source)), nil
 	case "zstd":
-		if decoder, ok := zstdDecoders.Get().(*zstd.Decoder); ok {
-			return pooledZstd{decoder}, decoder.Reset(source)
+		decoder, err := zstdDecoder()
+		if err != nil {
+			return nil, err
 		}
-		decoder, err := zstd.NewReader(source, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
-		return pooledZstd{decoder}, err
+		return decoder, decoder.Reset(source)
 	}
 	return nil, ErrUnknownEncoding
+}
+
+func zstdDecoder() (pooledZstd, error) {
+	if decoder, ok := zstdDecoders.Get().(*zstd.Decoder); ok {
+		return pooledZstd{decoder}, nil
+	}
+	decoder, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow), zstd.WithDecodeAllCapLimit(true))
+	return pooledZstd{decoder}, err
+}
+
+// likelyZstdSize is room for what a frame declares, or else for a transcript that shrank well.
+func likelyZstdSize(compressed []byte) int64 {
+	const ratio, slack = 8, 64
+	var header zstd.Header
+	if header.Decode(compressed) == nil && header.HasFCS {
+		return int64(min(header.FrameContentSize, math.MaxInt32)) + slack
+	}
+	return ratio * int64(len(compressed))
+}
+
+// unzstdAtOnce decodes straight into the buffer, which saves a stream's window
+// and copies. It returns nil if that does not work out, for whatever reason.
+func (c *Claim) unzstdAtOnce(compressed []byte) *Buffer {
+	size := likelyZstdSize(compressed)
+	if size > c.limits.Body {
+		return nil
+	}
+	decoder, err := zstdDecoder()
+	if err != nil {
+		return nil
+	}
+	defer decoder.Close()
+	if !c.takeIfBelow(c.limits.InFlight/4, capacityFor(int(size))) {
+		return nil
+	}
+	memory := allocate(int(size))
+	content, err := decoder.DecodeAll(compressed, memory)
+	if err != nil || int64(len(content)) > min(int64(cap(memory)), c.limits.Body) {
+		recycle(memory)
+		c.give(cap(memory))
+		return nil
+	}
+	return c.newBuffer(memory, content)
 }
 
 type pooledZstd struct{ *zstd.Decoder }

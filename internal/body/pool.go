@@ -5,6 +5,7 @@ package body
 import (
 	"math/bits"
 	"sync"
+	"sync/atomic"
 )
 
 // small is the size up to which a body is left to the garbage collector and
@@ -15,6 +16,9 @@ const small = 32 << 10
 const sizeBits = 3
 
 var pools [bits.UintSize << sizeBits]sync.Pool
+
+// buffersMade counts the bytes that were ever allocated for the pools.
+var buffersMade atomic.Int64
 
 // sizeClass rounds a large size up to one that is pooled.
 func sizeClass(size int) (pool *sync.Pool, capacity int) {
@@ -39,6 +43,7 @@ func allocate(size int) []byte {
 	if reused, ok := pool.Get().(*[]byte); ok {
 		return (*reused)[:0]
 	}
+	buffersMade.Add(int64(capacity))
 	return make([]byte, 0, capacity)
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strings"
 )
 
 const growth = 4
@@ -101,6 +102,11 @@ func fill(data []byte, source io.Reader, atLeast int) ([]byte, error) {
 
 // Decompress returns the content of a body in a Content-Encoding.
 func (c *Claim) Decompress(ctx context.Context, compressed *Buffer, encoding string) (*Buffer, error) {
+	if strings.EqualFold(encoding, "zstd") {
+		if plain := c.unzstdAtOnce(compressed.Bytes()); plain != nil {
+			return plain, nil
+		}
+	}
 	source, err := Decoder(encoding, bytes.NewReader(compressed.Bytes()))
 	if err != nil {
 		return nil, err

@@ -162,6 +162,7 @@ func (x *exchange) rewrite(mend func(repair.Request) (repair.Result, bool)) (ok 
 				return nil
 			}
 			defer indexMemory.Release(weight)
+			budget.LimitGarbage()
 		}
 		start := time.Now()
 		result, ok = mend(repair.Request{Target: x.target, Body: original, Client: x.client, Buffer: alloc})

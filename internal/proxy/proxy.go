@@ -115,6 +115,7 @@ func New(ctx caddy.Context, self caddyhttp.MiddlewareHandler, s Settings) (_ *Pr
 		p.hooks = p.leases.hooksFor(server)
 		p.hooks.proxies[self] = p
 	}
+	body.SpaceCollections()
 	return p, registerMetrics(ctx.GetMetricsRegistry())
 }
 

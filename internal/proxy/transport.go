@@ -54,10 +54,15 @@ func (t *Transport) Provision(ctx caddy.Context) error {
 	dial := t.Transport.DialContext
 	t.Transport.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
 		conn, err := dial(ctx, network, address)
-		if tcp, ok := conn.(*net.TCPConn); ok {
-			return directConn{tcp}, err
+		tcp, ok := conn.(*net.TCPConn)
+		if !ok {
+			return conn, err
 		}
-		return conn, err
+		// A dial may outlive its request, but the route never changes.
+		if x, ok := ctx.Value(exchangeKey{}).(*exchange); ok && x.route != nil && x.route.scheme == "https" {
+			return newRecordConn(tcp), err
+		}
+		return directConn{tcp}, err
 	}
 	return nil
 }

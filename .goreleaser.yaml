@@ -25,7 +25,8 @@ archives:
       - caddyfile.example
       - docs/*
       - examples/*.json*
-      - examples/deploy/**/*
+      - examples/deploy/*.*
+      - examples/deploy/central/*
 
 checksum:
   name_template: checksums.txt

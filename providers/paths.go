@@ -53,6 +53,36 @@ func (p *Provider) MendPath(escapedPath, rawQuery string) string {
 	return p.Roots[0] + rest
 }
 
+// PathBelow puts an escaped path below an upstream's own, with the version just once.
+func (p *Provider) PathBelow(base, path, rawQuery string) string {
+	if base = strings.TrimRight(base, "/"); base == "" {
+		return p.MendPath(path, rawQuery)
+	}
+	if isBelow(path, base) {
+		path = path[len(base):]
+	}
+	baseIsVersioned := withoutVersion(base) != base
+	for _, root := range p.Roots {
+		// The base is the provider's own, so the provider knows the whole path.
+		if isBelow(root, base) || root != "" && !baseIsVersioned && isBelow(base, root) {
+			return p.MendPath(base+path, rawQuery)
+		}
+	}
+	if !baseIsVersioned {
+		return base + p.MendPath(path, rawQuery)
+	}
+	for first, rest := cutSegment(path); isVersion(first); first, rest = cutSegment(path) {
+		path = rest
+	}
+	return base + path
+}
+
+// isBelow reports whether path is parent or lies under it.
+func isBelow(path, parent string) bool {
+	rest, ok := strings.CutPrefix(path, parent)
+	return ok && (rest == "" || rest[0] == '/')
+}
+
 // servedRoot finds the root that a path lies under. The empty root takes only
 // resources, so that it does not swallow /anthropic/messages.
 func (p *Provider) servedRoot(path string) (root, rest string, ok bool) {
@@ -84,7 +114,7 @@ func isResource(path string) bool {
 }
 
 func isVersion(segment string) bool {
-	return len(segment) >= 2 && segment[0] == 'v' && '0' <= segment[1] && segment[1] <= '9' && !strings.ContainsAny(segment, ":%")
+	return len(segment) >= 2 && segment[0] == 'v' && '0' <= segment[1] && segment[1] <= '9' && !strings.ContainsAny(segment, ":%.-_")
 }
 
 func withoutVersion(root string) string {

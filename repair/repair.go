@@ -12,6 +12,9 @@ import (
 )
 
 const (
+	// DefaultMaxBodySize is the most that the proxy and the commands read of one
+	// body. Repair itself takes what it is given.
+	DefaultMaxBodySize = 128 << 20
 	// DefaultMaxDepth is the nesting limit when Options gives none.
 	DefaultMaxDepth = 1000
 	// Edits recurse, so the limit itself has one.

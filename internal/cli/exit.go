@@ -3,11 +3,11 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"strconv"
-	"strings"
 
 	caddycmd "github.com/caddyserver/caddy/v2/cmd"
 	"github.com/spf13/cobra"
+
+	"github.com/llm-hygiene/llm-hygiene/internal/plaintext"
 )
 
 // The exit statuses of our commands.
@@ -28,7 +28,7 @@ func exit(cmd *cobra.Command, status int) error {
 }
 
 func fail(cmd *cobra.Command, err error) error {
-	cmd.PrintErrln("Error:", printable(err.Error()))
+	cmd.PrintErrln("Error:", plaintext.Escape(err.Error()))
 	return exit(cmd, exitFailed)
 }
 
@@ -36,14 +36,6 @@ func usageError(cmd *cobra.Command, err error) error {
 	failure := fail(cmd, err)
 	cmd.PrintErrln("Usage:", cmd.UseLine())
 	return failure
-}
-
-// printable quotes text that a terminal would not show as it is.
-func printable(text string) string {
-	if strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) || r == '\uFFFD' }) {
-		return strconv.Quote(text)
-	}
-	return text
 }
 
 func count(n int, noun string) string {

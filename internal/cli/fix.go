@@ -63,7 +63,7 @@ func setUpBodyCommand(cmd *cobra.Command, report func(*cobra.Command, repair.Res
 	flags.StringVar(&f.model, "model", "", "The model's `ID`, where neither the URL nor the body gives it")
 	flags.BoolVar(&f.all, "all", false, "Add the on_rejection rules that need no error text")
 	flags.BoolVar(&f.json, "json", false, "Print each finding as a line of JSON")
-	flags.IntVar(&f.maxBodyMiB, "max-body-mib", 128, "Refuse a larger body")
+	flags.IntVar(&f.maxBodyMiB, "max-body-mib", repair.DefaultMaxBodySize>>20, "Refuse a larger body")
 	flags.IntVar(&f.maxDepth, "max-depth", repair.DefaultMaxDepth, "Refuse deeper nesting")
 	cmd.SetFlagErrorFunc(usageError)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {

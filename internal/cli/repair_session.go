@@ -14,6 +14,7 @@ import (
 	caddycmd "github.com/caddyserver/caddy/v2/cmd"
 	"github.com/spf13/cobra"
 
+	"github.com/llm-hygiene/llm-hygiene/internal/plaintext"
 	"github.com/llm-hygiene/llm-hygiene/internal/session"
 )
 
@@ -88,10 +89,10 @@ func printSessionReport(w io.Writer, r session.Report, asJSON bool) error {
 		return json.NewEncoder(w).Encode(r)
 	}
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s: ", printable(r.Path))
+	fmt.Fprintf(&b, "%s: ", plaintext.Escape(r.Path))
 	switch r.Status {
 	case session.Failed:
-		fmt.Fprintf(&b, "left alone: %s\n", printable(r.Reason))
+		fmt.Fprintf(&b, "left alone: %s\n", plaintext.Escape(r.Reason))
 	case session.Skipped:
 		fmt.Fprintf(&b, "skipped: %s\n", r.Reason)
 	default:
@@ -114,7 +115,7 @@ func printSessionReport(w io.Writer, r session.Report, asJSON bool) error {
 		b.WriteString("  added the final newline\n")
 	}
 	if r.Backup != "" {
-		fmt.Fprintf(&b, "  backup: %s\n", printable(r.Backup))
+		fmt.Fprintf(&b, "  backup: %s\n", plaintext.Escape(r.Backup))
 	}
 	if r.Status == session.Damaged {
 		b.WriteString("  dry run: nothing was written\n")

@@ -4,14 +4,14 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/caddyserver/caddy/v2"
 	"go.uber.org/zap/buffer"
 	"go.uber.org/zap/zapcore"
+
+	"github.com/llm-hygiene/llm-hygiene/internal/plaintext"
 )
 
 func init() {
@@ -60,13 +60,7 @@ func (terminalEncoder) EncodeEntry(entry zapcore.Entry, fields []zapcore.Field) 
 	line := logLines.Get()
 	line.AppendString(entry.Time.Format(time.TimeOnly) + " ")
 	// The model and the user agent are the client's words.
-	for _, r := range text {
-		if unicode.IsPrint(r) {
-			line.AppendString(string(r))
-		} else {
-			line.AppendString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
+	line.AppendString(plaintext.Escape(text))
 	line.AppendByte('\n')
 	return line, nil
 }

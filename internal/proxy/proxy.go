@@ -32,7 +32,7 @@ const (
 
 // The limits that apply where Settings gives none.
 const (
-	DefaultMaxBodySize    = 128 << 20
+	DefaultMaxBodySize    = repair.DefaultMaxBodySize
 	DefaultMaxInFlight    = 1 << 30
 	DefaultInFlightWait   = 30 * time.Second
 	DefaultImageCacheSize = 128 << 20

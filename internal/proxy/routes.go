@@ -129,41 +129,9 @@ func (r *router) direct(u *url.URL) (*route, *failure) {
 	if to.base != "" && slices.Contains(strings.Split(u.Path, "/"), "..") {
 		return nil, &failure{http.StatusBadRequest, "bad-path", "The path has a .. segment, which would leave the upstream's base path. Send the path without it."}
 	}
-	u.RawPath = cmp.Or(to.join(path, u.RawQuery), "/")
+	u.RawPath = cmp.Or(to.provider.PathBelow(to.base, path, u.RawQuery), "/")
 	u.Path, _ = url.PathUnescape(u.RawPath) // its parts came from EscapedPath
 	return to, nil
-}
-
-// join puts the client's path below the upstream's, with the version just once.
-func (r *route) join(path, query string) string {
-	if r.base == "" {
-		return r.provider.MendPath(path, query)
-	}
-	if isBelow(path, r.base) {
-		path = path[len(r.base):]
-	}
-	baseIsVersioned := version.MatchString(r.base[strings.LastIndexByte(r.base, '/')+1:])
-	for _, root := range r.provider.Roots {
-		// The base is the provider's own, so the provider knows the whole path.
-		if isBelow(root, r.base) || root != "" && !baseIsVersioned && isBelow(r.base, root) {
-			return r.provider.MendPath(r.base+path, query)
-		}
-	}
-	if !baseIsVersioned {
-		return r.base + r.provider.MendPath(path, query)
-	}
-	for first, rest := cutSegment(path); version.MatchString(first); first, rest = cutSegment(path) {
-		path = rest
-	}
-	return r.base + path
-}
-
-var version = regexp.MustCompile(`^v[0-9][a-z0-9]*$`)
-
-// isBelow reports whether path is parent or lies under it.
-func isBelow(path, parent string) bool {
-	rest, ok := strings.CutPrefix(path, parent)
-	return ok && (rest == "" || rest[0] == '/')
 }
 
 // cutSegment splits "/a/b" into "a" and "/b".

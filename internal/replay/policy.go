@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	defaultMaxBodyBytes = 128 << 20
+	defaultMaxBodyBytes = repair.DefaultMaxBodySize
 	// imageCacheBytes is for the images that each turn of a conversation sends again.
 	imageCacheBytes = 32 << 20
 )

@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/llm-hygiene/llm-hygiene/internal/plaintext"
 	"github.com/llm-hygiene/llm-hygiene/internal/replay/diff"
 )
 
@@ -23,11 +24,11 @@ func (r *Result) Place() string {
 	if r.CustomID != "" {
 		place += " (" + label(r.CustomID) + ")"
 	}
-	return diff.Printable(place)
+	return plaintext.Escape(place)
 }
 
 // ProblemText returns a line that says why a record is Unreadable.
-func (r *Result) ProblemText() string { return r.Place() + ": " + diff.Printable(r.Problem) + "\n" }
+func (r *Result) ProblemText() string { return r.Place() + ": " + plaintext.Escape(r.Problem) + "\n" }
 
 // SentText returns a line with the recorded status beside the new one.
 func (r *Result) SentText() string {
@@ -37,7 +38,7 @@ func (r *Result) SentText() string {
 		text += fmt.Sprintf(" after %d sends", r.Sent.Sends)
 	}
 	if why := cmp.Or(r.Sent.Failure, r.Sent.Error); why != "" {
-		text += ": " + diff.Printable(clip(strings.Join(strings.Fields(why), " "), 300))
+		text += ": " + plaintext.Escape(clip(strings.Join(strings.Fields(why), " "), 300))
 	}
 	return text + "\n"
 }
@@ -51,9 +52,9 @@ func (r *Result) DiffText(colour bool) string {
 		}
 		text.WriteString(line + "\n")
 	}
-	writeLine("1", strings.TrimSpace(r.Place()+"  "+r.Provider+"  "+diff.Printable(r.Model)))
+	writeLine("1", strings.TrimSpace(r.Place()+"  "+r.Provider+"  "+plaintext.Escape(r.Model)))
 	for _, f := range r.Findings {
-		writeLine("33", diff.Printable(fmt.Sprintf("* %s at %s: %s", f.Rule, cmp.Or(f.Path, "the top"), f.Message)))
+		writeLine("33", plaintext.Escape(fmt.Sprintf("* %s at %s: %s", f.Rule, cmp.Or(f.Path, "the top"), f.Message)))
 	}
 	for _, row := range r.Diff {
 		writeLine(colours[row.Op], row.String())
@@ -65,7 +66,7 @@ func (r *Result) DiffText(colour bool) string {
 func (s Summary) Text() string {
 	var text strings.Builder
 	groupRow := func(g Group) []string {
-		return append([]string{diff.Printable(g.Name)}, numbers(g.Requests, g.Clean, g.Repaired, g.Skipped)...)
+		return append([]string{plaintext.Escape(g.Name)}, numbers(g.Requests, g.Clean, g.Repaired, g.Skipped)...)
 	}
 	writeTable(&text, "PROVIDER REQUESTS CLEAN REPAIRED SKIPPED", 1, s.Providers, groupRow)
 	rules := slices.Clone(s.Rules)

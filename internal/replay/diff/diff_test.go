@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/llm-hygiene/llm-hygiene/internal/plaintext"
 )
 
 func compare(before, after string) string {
@@ -97,7 +99,7 @@ func FuzzCompare(f *testing.F) {
 	f.Add(`{"messages":[{"role":"a","b":[1,{"c":"\u00e9"}]},2],"d":1}`, `{"requests":[{"params":{"messages":[[]]}}]}`)
 	f.Fuzz(func(t *testing.T, before, after string) {
 		for _, row := range Compare([]byte(before), []byte(after)) {
-			if text := row.String(); Printable(text) != text {
+			if text := row.String(); plaintext.Escape(text) != text {
 				t.Fatalf("%q is not plain text", text)
 			}
 		}

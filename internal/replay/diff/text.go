@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/llm-hygiene/llm-hygiene/internal/plaintext"
 )
 
 const (
@@ -101,23 +103,5 @@ func readable(text string) string {
 			return sequence
 		})
 	}
-	return Printable(text)
-}
-
-// Printable escapes whatever a terminal or a page would not show as plain text.
-func Printable(text string) string {
-	if utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsGraphic(r) }) {
-		return text
-	}
-	var safe strings.Builder
-	for len(text) > 0 {
-		r, size := utf8.DecodeRuneInString(text)
-		if char := text[:size]; strconv.IsGraphic(r) && utf8.ValidString(char) {
-			safe.WriteString(char)
-		} else {
-			safe.WriteString(strings.Trim(strconv.Quote(char), `"`))
-		}
-		text = text[size:]
-	}
-	return safe.String()
+	return plaintext.Escape(text)
 }

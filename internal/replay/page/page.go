@@ -17,6 +17,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
+	"github.com/llm-hygiene/llm-hygiene/internal/plaintext"
 	"github.com/llm-hygiene/llm-hygiene/internal/replay"
 	"github.com/llm-hygiene/llm-hygiene/internal/replay/diff"
 	"github.com/llm-hygiene/llm-hygiene/repair"
@@ -46,7 +47,7 @@ var (
 	script string
 
 	templates = template.Must(template.New("").Funcs(template.FuncMap{
-		"number": replay.Number, "percent": percent, "printable": diff.Printable,
+		"number": replay.Number, "percent": percent, "printable": plaintext.Escape,
 	}).Parse(markup))
 )
 
@@ -94,7 +95,7 @@ func (p *Page) Add(r *replay.Result) error {
 	if r.Outcome != replay.Repaired || p.written >= p.limits.list {
 		return nil
 	}
-	e := entry{Place: r.Place(), Provider: r.Provider, Model: diff.Printable(r.Model), Client: diff.Printable(r.Client), Rules: map[string]int{}}
+	e := entry{Place: r.Place(), Provider: r.Provider, Model: plaintext.Escape(r.Model), Client: plaintext.Escape(r.Client), Rules: map[string]int{}}
 	if recorded, now := r.Statuses(); r.Sent != nil {
 		e.Status = recorded + " → " + now
 	} else if r.RecordedStatus != 0 {

@@ -63,22 +63,11 @@ func (s *Sender) destination(provider *providers.Provider, recorded *url.URL) (a
 	query := strings.Join(slices.DeleteFunc(strings.Split(recorded.RawQuery, "&"), func(parameter string) bool {
 		return strings.HasSuffix(parameter, capture.Redacted) || strings.HasSuffix(parameter, "=")
 	}), "&")
-	address = base.Scheme + "://" + base.Host + joinPaths(base.EscapedPath(), provider.MendPath(recorded.EscapedPath(), query))
+	address = base.Scheme + "://" + base.Host + provider.PathBelow(base.EscapedPath(), recorded.EscapedPath(), query)
 	if query != "" {
 		address += "?" + query
 	}
 	return address, typed, nil
-}
-
-// joinPaths writes only once what the base ends with and the path begins with, such as /v1.
-func joinPaths(base, path string) string {
-	base = strings.TrimRight(base, "/")
-	for i := range len(base) {
-		if base[i] == '/' && strings.HasPrefix(path, base[i:]+"/") {
-			return base[:i] + path
-		}
-	}
-	return base + path
 }
 
 // keyVariables names the environment variables that may hold a provider's key.

@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/llm-hygiene/llm-hygiene/internal/jsontree"
 	"github.com/llm-hygiene/llm-hygiene/providers"
@@ -94,7 +95,17 @@ func (t *Transcript) System() jsontree.Value {
 func (t *Transcript) Function(block *Block) jsontree.Value { return t.spelling.function(block) }
 
 // Name returns the tool that a call or result names, if it does.
-func (t *Transcript) Name(block *Block) string { return t.Function(block).Get("name").Str() }
+func (t *Transcript) Name(block *Block) string {
+	return validUTF8(t.Function(block).Get("name").Str())
+}
+
+// validUTF8 makes an id or name compare equal to the copy that we may write of it.
+func validUTF8(text string) string {
+	if utf8.ValidString(text) {
+		return text
+	}
+	return strings.ToValidUTF8(text, "\uFFFD")
+}
 
 // Signature returns a block's signature or ciphertext.
 func (t *Transcript) Signature(block *Block) jsontree.Value { return t.spelling.signature(block) }

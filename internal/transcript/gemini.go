@@ -96,7 +96,7 @@ func (g gemini) failure(call *Block, quoted string) string {
 	if call.ID != "" {
 		id = `"id":` + jsontree.Quote(call.ID) + ","
 	}
-	return `{"functionResponse":{` + id + `"name":` + jsontree.Quote(function.Get("name").Str()) + `,"response":{"error":` + quoted + `}}}`
+	return `{"functionResponse":{` + id + `"name":` + jsontree.Quote(validUTF8(function.Get("name").Str())) + `,"response":{"error":` + quoted + `}}}`
 }
 
 func (gemini) function(block *Block) jsontree.Value {

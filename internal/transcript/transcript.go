@@ -180,7 +180,7 @@ func (t *Transcript) addBlock(block Block) {
 		return
 	}
 	t.Len++
-	block.Seq = t.Len
+	block.Seq, block.ID = t.Len, validUTF8(block.ID)
 	t.kinds |= 1 << block.Kind
 	stored := t.blocks.next()
 	*stored = block

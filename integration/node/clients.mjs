@@ -55,8 +55,7 @@ async function responses(stream) {
 
 function responsesSocket() {
   return new Promise((resolve, reject) => {
-    // This version names itself in no header of the handshake, so it would be taken for Codex.
-    const socket = new ResponsesWS(new OpenAI({ apiKey }), { headers: { "User-Agent": "OpenAI/JS" } });
+    const socket = new ResponsesWS(new OpenAI({ apiKey }));
     socket.on("error", reject);
     socket.on("close", () => reject(new Error("the socket closed")));
     socket.on("response.output_text.delta", (event) => resolve([event.delta]));

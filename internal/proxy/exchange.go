@@ -252,7 +252,9 @@ func isWebSocket(r *http.Request) bool {
 }
 
 func isOpenAISDK(r *http.Request) bool {
-	return strings.Contains(r.UserAgent(), "OpenAI/") || first(r.Header, "X-Stainless-Lang") != ""
+	// The Node SDK does not name itself here; what shows is the offer that its socket library makes.
+	isNode := r.UserAgent() == "" && strings.Contains(first(r.Header, "Sec-Websocket-Extensions"), "client_max_window_bits")
+	return isNode || strings.Contains(r.UserAgent(), "OpenAI/") || first(r.Header, "X-Stainless-Lang") != ""
 }
 
 // first is Header.Get for a name that is canonical already.

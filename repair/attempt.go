@@ -186,7 +186,7 @@ func (r *Repairer) mendRequest(req Request, request transcript.Request, alone bo
 	}
 	schedule := r.settings.schedule(req.Target.Provider, &pass.Policy)
 	for _, step := range steps {
-		switch when := schedule.when(step.index); {
+		switch when := schedule.when(step.index, step.meets); {
 		case when == Off:
 		case result.cure.blames(step.index):
 			pass.Run(step.rule, result.cure.evidence[step.index])

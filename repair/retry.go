@@ -91,7 +91,7 @@ func (r *Repairer) blame(req Request, sent Result, rejection *fixups.Rejection) 
 	schedule := r.settings.schedule(req.Target.Provider, &providers.Policy{})
 	blamed = map[int]fixups.Evidence{}
 	for index, rule := range rules {
-		if evidence, ok := rejection.Blames(rule, sent.cure.evidence[index]); ok && schedule.when(index) != Off {
+		if evidence, ok := rejection.Blames(rule, sent.cure.evidence[index]); ok && schedule.when(index, rule.Meets) != Off {
 			evidence.Horizon = sent.horizon
 			blamed[index] = evidence
 			cameBack = cameBack || sent.cure.blames(index)

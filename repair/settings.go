@@ -33,13 +33,15 @@ type Override struct {
 type step struct {
 	rule  *fixups.Rule
 	index int
+	// meets is the rule's own, copied so that a request reads no rule that it does not run.
+	meets providers.Demand
 }
 
 var (
 	rules = fixups.All()
 	steps = func() (steps []step) {
 		for _, rule := range fixups.Order() {
-			steps = append(steps, step{rule, slices.Index(rules, rule)})
+			steps = append(steps, step{rule, slices.Index(rules, rule), rule.Meets})
 		}
 		return steps
 	}()
@@ -83,13 +85,13 @@ func (s settings) schedule(provider *providers.Provider, policy *providers.Polic
 	return schedule{s[provider], s[nil], policy}
 }
 
-func (s schedule) when(index int) When {
+func (s *schedule) when(index int, meets providers.Demand) When {
 	switch {
 	case s.forProvider != nil && s.forProvider[index] != "":
 		return s.forProvider[index]
 	case s.forAll != nil && s.forAll[index] != "":
 		return s.forAll[index]
-	case s.policy.Certain&rules[index].Meets != 0:
+	case s.policy.Certain&meets != 0:
 		return Always
 	}
 	return OnRejection

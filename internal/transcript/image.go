@@ -32,10 +32,11 @@ type Image struct {
 func (t *Transcript) Images() (found []*Image) {
 	for _, turn := range t.Turns {
 		for _, block := range turn.Blocks {
-			if block.Kind == Picture {
+			switch block.Kind {
+			case Picture:
 				found = append(found, t.readImage(block.Node, block))
 				found[len(found)-1].role = turn.Role
-			} else if block.Kind == Result || block.Kind == Document {
+			case Result, Document:
 				found = t.appendNestedImages(found, block, block)
 			}
 		}

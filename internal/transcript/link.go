@@ -16,9 +16,10 @@ func (t *Transcript) link() {
 		calls, results := t.calls[:0], t.results[:0]
 		for _, turn := range exchange.Model {
 			for _, block := range turn.Blocks {
-				if block.Kind == Call {
+				switch block.Kind {
+				case Call:
 					calls = append(calls, block)
-				} else if block.Kind == Result {
+				case Result:
 					results = append(results, block)
 				}
 			}

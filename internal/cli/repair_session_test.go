@@ -50,7 +50,7 @@ func TestRepairSessionCommand(t *testing.T) {
 		args                 []string
 		stdout, stderr, exit string
 	}{
-		{[]string{"--dry-run", "s.jsonl"}, "s.jsonl: damaged" + findings + "  dry run: nothing was written\n", "", "damage found"},
+		{[]string{"--dry-run", "s.jsonl"}, "s.jsonl: damaged" + findings + "  dry run: nothing was written\n", "", "something was found"},
 		{[]string{"."}, "s.jsonl: repaired" + findings + "  backup: s.jsonl.bak-TIME\n", "", ""},
 		{[]string{"no\x1bfile", "s.jsonl"}, "s.jsonl: healthy (pi, 3 records)\n", `no\x1bfile: left alone: `, failed},
 		{nil, "", "Error: name a session file or a directory\n", failed},

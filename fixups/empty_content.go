@@ -33,7 +33,8 @@ var emptyContent = &Rule{
 		"Each message «must have at least one content element».",
 		"«An empty message was provided».",
 	),
-	Reach: Universal,
+	Fragments: []string{"«empty array. Expected an array with minimum length 1»"},
+	Reach:     Universal,
 	run: func(p *Pass) {
 		const message = "an empty block was removed"
 		isEmpty := func(b *block) bool {

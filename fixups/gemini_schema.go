@@ -23,6 +23,12 @@ var geminiSchema = &Rule{
 		"«parameters».properties[…].format: «only 'enum' and 'date-time' are supported» for STRING type",
 		"Unable to submit request because `…` «functionDeclaration» `parameters.…` «schema» didn't specify the schema type field.",
 	},
+	Fragments: []string{
+		"«items: missing field»",
+		"«property is not defined»",
+		"«only allowed for» STRING «type»",
+		"«Proto field is not repeating»",
+	},
 	Reach: Targeted,
 	run: func(p *Pass) {
 		reduce := p.Dialect != providers.Gemini || p.Strikes > 1

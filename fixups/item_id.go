@@ -21,6 +21,10 @@ var itemID = &Rule{
 		noReasoningError,
 		duplicateItemError,
 	},
+	Fragments: []string{
+		"«Expected an ID that contains letters»",
+		"«Expected a string with maximum length 64»",
+	},
 	Reach: Structural,
 	learn: func(e *Evidence, r *Rejection) bool {
 		e.Broad = e.Broad || r.says(noReasoningError)

@@ -6,7 +6,7 @@ var reasoningSummary = &Rule{
 	Doc:     "The summary is an empty list; the id and ciphertext stay. After this rule's own errors, null fields of the item go too.",
 	Cures: []string{
 		"«Missing required parameter: 'input[»N«].summary'».",
-		"data did not match any variant of «untagged enum ModelInput»",
+		"data did not match any variant of untagged enum «ModelInput»",
 	},
 	Reach: Universal,
 	run: func(p *Pass) {

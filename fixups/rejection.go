@@ -2,6 +2,7 @@ package fixups
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -106,15 +107,16 @@ func (r *Rejection) says(symptom string) bool {
 // Blames reports whether the error is one that the rule cures, and returns the
 // rule's evidence with what the error adds.
 func (r *Rejection) Blames(rule *Rule, evidence Evidence) (Evidence, bool) {
-	for _, symptom := range rule.Cures {
-		if r.says(symptom) {
-			evidence.Blamed = true
-			ok := rule.learn == nil || rule.learn(&evidence, r)
-			return evidence, ok
-		}
+	if !slices.ContainsFunc(rule.Cures, r.says) && (!slices.ContainsFunc(rule.Fragments, r.says) || place.MatchString(r.text)) {
+		return evidence, false
 	}
-	return evidence, false
+	evidence.Blamed = true
+	ok := rule.learn == nil || rule.learn(&evidence, r)
+	return evidence, ok
 }
+
+// place matches how errors say where: Invalid 'user', at 'x', tools[0], a.b.
+var place = regexp.MustCompile(`(?i)(invalid|at) '|\w\[\d|\w\.\w|^\w+: [A-Z]\w+ should`)
 
 // IsPrefixMismatch reports whether this is the error that a client can ask for
 // with prefix_mismatch_behavior.

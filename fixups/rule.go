@@ -19,7 +19,10 @@ type Rule struct {
 	// Cures are providers' error texts. An error blames the rule if it holds the
 	// parts marked «so», in order, whatever their case and quotes.
 	Cures []string
-	Reach Reach
+	// Fragments are the general ends of such errors, to which gateways cut them.
+	// They blame the rule only if the error names no place in the request.
+	Fragments []string
+	Reach     Reach
 	// LastResort holds a rule back while gentler ones for the same error can
 	// still change the request.
 	LastResort bool

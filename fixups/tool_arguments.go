@@ -31,6 +31,10 @@ var toolArguments = &Rule{
 		`The «"function.arguments" parameter» of the code model «must be in JSON format».`,
 		"«Can only get item pairs from a mapping».",
 	},
+	Fragments: []string{
+		"«Input should be a valid dictionary»",
+		"«Provide a json object for the field»",
+	},
 	Reach: Universal,
 	run: func(p *Pass) {
 		for _, call := range p.Blocks(transcript.Call) {

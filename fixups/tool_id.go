@@ -30,12 +30,18 @@ var toolID = &Rule{
 		"«Tool call id has to be defined».",
 		idRequiredError,
 	},
+	Fragments: []string{
+		"«Expected a string with maximum length»",
+		"«empty string. Expected a string with minimum length 1»",
+		"«String should match pattern '^[a-zA-Z0-9_-]+$'»",
+		"«missing field `id`»",
+	},
 	Reach: Universal,
 	learn: func(e *Evidence, r *Rejection) bool {
 		switch {
 		case r.says(mistralIDError), r.says("«with length 9»"):
 			e.IDs = providers.MistralIDs
-		case r.says(claudeIDError):
+		case r.says("«String should match pattern»"):
 			e.IDs.Restricted, e.IDs.Punctuation = true, providers.ClaudeIDs.Punctuation
 		case r.says(bedrockIDError):
 			e.IDs = providers.BedrockIDs

@@ -23,6 +23,10 @@ var toolName = &Rule{
 		"messages.N.content.N.«tool_use.name: String should» match pattern '^[a-zA-Z0-9_-]{1,64}$'",
 		"contents[N].parts[N].«function_call.name: Name cannot be empty».",
 	},
+	Fragments: []string{
+		"«string does not match pattern»",
+		"«failed to satisfy constraint: Member must have length»",
+	},
 	Reach: Universal,
 	run: func(p *Pass) {
 		var declared map[string]bool

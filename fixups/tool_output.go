@@ -26,6 +26,10 @@ var toolOutput = &Rule{
 		"The content field at messages.N.content.N.toolResult «cannot be empty when status value is error».",
 		"messages.N.content.N.«tool_result.content»: «Input should be a valid» list",
 	},
+	Fragments: []string{
+		"«Provide a json object for the field»",
+		"«Proto field is not repeating»",
+	},
 	Reach: Universal,
 	run: func(p *Pass) {
 		for _, result := range p.Blocks(transcript.Result) {

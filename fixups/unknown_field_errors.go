@@ -69,6 +69,8 @@ func fieldHolder(steps []string, sent string) string {
 	switch {
 	case len(place) == 0 && slices.Contains(bookkeepingFields, field):
 		return "request"
+	case len(place) == 0 && !gjson.Get(sent, field).Exists():
+		return "message" // the error gave no path, and the request itself has no such field
 	case len(place) < 2:
 		return ""
 	case slices.Contains(place, "cache_control"):

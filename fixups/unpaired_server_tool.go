@@ -9,8 +9,7 @@ var unpairedServerTool = &Rule{
 		"and so does a call whose turn ended without a result. A call that is still running stays. " +
 		"Where the server holds part of the conversation, only the block that the error names is touched.",
 	Cures: []string{
-		"unexpected `tool_use_id` found in `web_search_tool_result` blocks: … Each `web_search_tool_result` block «must have a corresponding `server_tool_use` block» before it.",
-		"unexpected `tool_use_id` found in `mcp_tool_result` blocks: … Each `mcp_tool_result` block «must have a corresponding `mcp_tool_use` block» before it.",
+		"«unexpected `tool_use_id` found in» `web_search«_tool_result` blocks»: … Each `web_search_tool_result` block must have a corresponding `server_tool_use` block before it.",
 		"`web_search` tool use with id `srvtoolu_…` «was found without a corresponding» `web_search_tool_result` block",
 	},
 	Reach: Structural,

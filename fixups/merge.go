@@ -43,7 +43,11 @@ func (p *Pass) mergeTurns(role transcript.Role, message string) {
 		}
 		if separate {
 			p.found(p.Turns[i+1].Node, "a short turn was put between two that cannot be merged")
-			turns = append(turns, p.textTurn(transcript.User+transcript.Assistant-role, separatorText))
+			other := transcript.User
+			if role == transcript.User {
+				other = transcript.Assistant
+			}
+			turns = append(turns, p.textTurn(other, separatorText))
 		}
 	}
 	if copied > 0 {

@@ -18,6 +18,7 @@ var imageOutsideUser = &Rule{
 		"«'image' blocks are not permitted within assistant turns».",
 		"This model «doesn't support the image field for user messages».",
 		"«Multimodal function responses are not supported» for this model.",
+		"«Output of tool call should be 'Input text'»",
 	},
 	Reach: Structural,
 	run: func(p *Pass) {

@@ -16,19 +16,16 @@ var mixedToolResults = &Rule{
 	Cures: []string{
 		endsWithModelError,
 		sharedTurnError,
+		templateTurnsError,
 		"«Mixing text and function response» parts in one turn is not supported.",
 	},
-	Reach: Structural,
+	Reach:   Structural,
+	prepare: keepResultsApart,
 	run: func(p *Pass) {
 		isMixed := func(t *turn) bool {
 			return t.Role == transcript.User && t.Has(transcript.Result) && !t.HasOnly(transcript.Result)
 		}
-		// The rules below must not undo the split.
-		if p.Dialect == providers.Converse {
-			p.Policy.Sharing = providers.ShareNeverAlternating
-		} else {
-			p.Policy.Sharing = providers.ShareNever
-		}
+		keepResultsApart(p)
 		if !slices.ContainsFunc(p.Turns, isMixed) {
 			return
 		}
@@ -52,4 +49,12 @@ var mixedToolResults = &Rule{
 		}
 		p.SetTurns(turns)
 	},
+}
+
+// keepResultsApart stops the other rules from making such a mix.
+func keepResultsApart(p *Pass) {
+	p.Policy.Sharing = providers.ShareNever
+	if p.Dialect == providers.Converse {
+		p.Policy.Sharing = providers.ShareNeverAlternating
+	}
 }

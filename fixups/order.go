@@ -15,10 +15,12 @@ var order = []*Rule{
 	toolOutputRef,
 	toolName,
 	textPartType,
+	messageType,
 	unpairedServerTool,
 
 	// Reasoning and signatures.
 	plainReasoning,
+	opaqueReasoning,
 	reasoningSummary,
 	duplicateReasoning,
 	thoughtSignatureField,
@@ -37,6 +39,7 @@ var order = []*Rule{
 	lateSystem,
 	undeclaredTools,
 	toolsAsText,
+	unknownCallType,
 
 	// Turns are merged before pairing, so that a split turn counts as one.
 	consecutiveUserTurns,

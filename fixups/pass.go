@@ -55,6 +55,13 @@ type Pass struct {
 	clicks   *bool // whether a tool clicks on screenshots, once asked
 }
 
+// Prepare must be called for each blamed rule before any rule is run.
+func (p *Pass) Prepare(rule *Rule) {
+	if rule.prepare != nil {
+		rule.prepare(p)
+	}
+}
+
 // Run applies one rule.
 func (p *Pass) Run(rule *Rule, evidence Evidence) {
 	p.rule, p.Evidence = rule, evidence

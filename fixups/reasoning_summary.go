@@ -7,6 +7,7 @@ var reasoningSummary = &Rule{
 	Cures: []string{
 		"«Missing required parameter: 'input[»N«].summary'».",
 		"data did not match any variant of untagged enum «ModelInput»",
+		unknownItemError,
 	},
 	Reach: Universal,
 	run: func(p *Pass) {

@@ -210,17 +210,23 @@ func (p *Pass) isVacant(blocks []*block) bool {
 	return !slices.ContainsFunc(blocks, func(b *block) bool { return !b.IsBlank() || !p.Signature(b).IsEmpty() })
 }
 
-// toolBlocksToText spells out every call and result, for a request that may hold none.
-func (p *Pass) toolBlocksToText(message string) {
+func everyBlock(*block) bool { return true }
+
+// toolBlocksToText spells out the calls and results that doomed picks. It must
+// pick both of a pair or neither.
+func (p *Pass) toolBlocksToText(message string, doomed func(*block) bool) {
 	p.resultsToText(func(result *block) bool {
+		if !doomed(result) {
+			return false
+		}
 		p.found(result.Node, message)
 		return true
 	})
 	for _, t := range p.Turns {
-		p.dropReasoningOfCalls(t, func(*block) bool { return true })
+		p.dropReasoningOfCalls(t, doomed)
 	}
 	p.replaceBlocks(func(b *block) []*block {
-		if b.Kind != transcript.Call {
+		if b.Kind != transcript.Call || !doomed(b) {
 			return nil
 		}
 		p.found(b.Node, message)

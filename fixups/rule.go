@@ -32,7 +32,9 @@ type Rule struct {
 
 	// learn takes what it needs from an error that matched Cures, or declines it.
 	learn func(*Evidence, *Rejection) bool
-	run   func(*Pass)
+	// prepare tells the rules before this one what its error has shown.
+	prepare func(*Pass)
+	run     func(*Pass)
 }
 
 // Reach says how a rule takes part in the repair of a rejected request.

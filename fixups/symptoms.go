@@ -26,6 +26,11 @@ const (
 	mustThinkError        = "«each thinking block must contain thinking»"
 	noFollowerError       = "Item 'rs_…' of type 'reasoning' «was provided without its required following item»."
 	duplicateItemError    = "«Duplicate item found with id» …"
+
+	unknownItemError   = "«Cannot determine type of 'item'»"
+	noContentError     = "All «non-assistant messages must contain 'content'»"
+	templateRolesError = "Conversation «roles must alternate user»/assistant/user/assistant/..."
+	templateTurnsError = "«After the optional system message», conversation «roles must alternate» user and assistant roles except for tool calls and results."
 )
 
 var alternationErrors = []string{
@@ -39,6 +44,8 @@ var alternationErrors = []string{
 var lateSystemErrors = []string{
 	"«System message must be at the beginning».",
 	"«Unexpected role 'system' after role» 'assistant'",
+	"«Only user, assistant and tool roles are supported», got system.",
+	"«Only user and assistant roles are supported», with the exception of an initial optional system message!",
 }
 
 var badThoughtSignatureErrors = []string{

@@ -14,6 +14,8 @@ var textPartType = &Rule{
 		"«Invalid value: 'input_text'». Supported values are: 'output_text' and 'refusal'.",
 		"«Invalid value: 'output_text'». Supported values are: 'input_text', 'input_image' and 'input_file'.",
 		"«Invalid value: 'text'. Supported values are»: 'input_text', 'input_image', '«output_text»', 'refusal' and 'input_file'.",
+		"«'type' must be one of 'input_text'», 'input_image', or 'input_file'",
+		"«'type' must be one of 'output_text'» or 'refusal'",
 	},
 	Reach: Universal,
 	run: func(p *Pass) {

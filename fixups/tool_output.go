@@ -16,6 +16,8 @@ var toolOutput = &Rule{
 		"An error result with no content gets a few words.",
 	Cures: []string{
 		nullContentError,
+		noContentError,
+		unknownItemError,
 		"«Missing required parameter»: 'input[N]«.output'».",
 		"«Invalid type for 'input[»N«].output»': expected one of a string or array of objects",
 		"«Invalid type for 'messages[»N«].content»': expected one of a string or array of objects",

@@ -6,7 +6,7 @@ var trailingThinking = &Rule{
 	Name:    "trailing-thinking",
 	Summary: "Drops thinking at the end of an assistant message.",
 	Doc:     "It is left when the model is interrupted before it speaks. A message with nothing else goes with it.",
-	Cures:   []string{"The «final block in an assistant message cannot be `thinking`»."},
+	Cures:   []string{"The «final block in an assistant message cannot be `thinking`».", templateRolesError},
 	Reach:   Structural,
 	run: func(p *Pass) {
 		trailing := map[*block]bool{}

@@ -13,7 +13,7 @@ var undeclaredTools = &Rule{
 	WholeRequest: true,
 	run: func(p *Pass) {
 		if p.Dialect == providers.Converse && !p.Root.Get("toolConfig").IsSet() || p.Dialect != providers.Converse && len(p.Tools()) == 0 {
-			p.toolBlocksToText("a tool block became text, as the request declares no tools")
+			p.toolBlocksToText("a tool block became text, as the request declares no tools", everyBlock)
 		}
 	},
 }

@@ -184,6 +184,9 @@ func (r *Repairer) mendRequest(req Request, request transcript.Request, alone bo
 		OperatorLimits: images.Limits{MaxSide: r.options.MaxImageSide, MaxBase64: (r.options.MaxImageBytes + 2) / 3 * 4},
 		Findings:       result.Findings,
 	}
+	for index := range result.cure.evidence {
+		pass.Prepare(rules[index])
+	}
 	schedule := r.settings.schedule(req.Target.Provider, &pass.Policy)
 	for _, step := range steps {
 		switch when := schedule.when(step.index, step.meets); {

@@ -245,7 +245,10 @@ func (tr *trip) isMinimalAndValid(t failer) {
 	tr.must(t, len(rows)+len(refusals) > 0 || hasFlawedImage(before), "law 1: a request that needs no repair was changed")
 	after := pt.MustRead(tr.url, tr.last().Body)
 	tr.must(t, after.Violations() == nil, "law 3: the result breaks %q", after.Violations())
-	if len(before.Refusals()) == 0 {
+	// The matrix drops a call without input even where llama.cpp fills one in. The
+	// turns that then meet cost a retry, which endure checks.
+	filledIn := before.At("llama.cpp") && before.Dialect == pt.Anthropic && slices.Contains(rows, pt.CompleteCalls)
+	if len(before.Refusals()) == 0 && !filledIn {
 		for _, refusal := range after.Refusals() {
 			tr.must(t, false, "law 1: the repair spoils a request that works: %s", refusal.Message)
 		}

@@ -2,6 +2,7 @@ package providertest
 
 import (
 	"cmp"
+	"net/http"
 	"slices"
 	"strings"
 )
@@ -17,6 +18,9 @@ func (c *checker) anthropic() {
 		c.claudeCaching()
 		c.claudePrefill()
 		c.manualThinking()
+	case c.At("llama.cpp"):
+		c.chatTemplate(http.StatusInternalServerError, c.llamaMessages())
+		c.mistralIDs()
 	case c.At("minimax"):
 		c.minimaxPairs(c.pairings())
 	case c.At("deepseek", "moonshot") && c.Root.Str("thinking.type") != "disabled":

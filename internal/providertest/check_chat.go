@@ -29,16 +29,21 @@ func (c *checker) chat() {
 	default:
 		c.compatible()
 	}
-	if c.IsMistral() {
-		for _, call := range BlocksOf(c.turns, Call) {
-			if !mistralID.MatchString(call.ID()) {
-				c.refuse("id-format", "Tool call id was %s but must be a-z, A-Z, 0-9, with a length of 9.", call.ID())
-			}
+	c.mistralIDs()
+}
+
+func (c *checker) mistralIDs() {
+	if !c.IsMistral() {
+		return
+	}
+	for _, call := range BlocksOf(c.turns, Call) {
+		if !mistralID.MatchString(call.ID()) {
+			c.refuse("id-format", "Tool call id was %s but must be a-z, A-Z, 0-9, with a length of 9.", call.ID())
 		}
-		for _, e := range Exchanges(c.turns) {
-			if ids := idsOf(BlocksOf(e.Said, Call)); firstRepeat(ids) >= 0 {
-				c.refuse("duplicate-id", "Duplicate tool call id in assistant message")
-			}
+	}
+	for _, e := range Exchanges(c.turns) {
+		if ids := idsOf(BlocksOf(e.Said, Call)); firstRepeat(ids) >= 0 {
+			c.refuse("duplicate-id", "Duplicate tool call id in assistant message")
 		}
 	}
 }

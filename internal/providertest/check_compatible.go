@@ -1,10 +1,6 @@
 package providertest
 
-import (
-	"net/http"
-	"slices"
-	"strings"
-)
+import "slices"
 
 func (c *checker) compatible() {
 	switch c.Provider {
@@ -109,62 +105,4 @@ func (c *checker) jsonArguments(status int, message string) {
 			c.refuseWith(status, "arguments-not-json", "%s", message)
 		}
 	}
-}
-
-// selfHosted is the server's own parsing, and then the model's chat template.
-func (c *checker) selfHosted() {
-	status := http.StatusBadRequest
-	switch c.Provider {
-	case "llama.cpp":
-		status = http.StatusInternalServerError
-		c.jsonArguments(status, "Failed to parse tool call arguments as JSON: [json.exception.parse_error.101] parse error at line 1, column 24")
-	case "vllm":
-		c.jsonArguments(status, "Unterminated string starting at: line 1 column 10 (char 9)")
-	case "ollama":
-		c.jsonArguments(status, "invalid tool call arguments")
-		for _, turn := range c.turns {
-			if turn.Node.Get("content").Missing() && !turn.Has(Call) {
-				c.refuse("empty-message", "invalid message content type: <nil>")
-			}
-		}
-		return
-	}
-	switch {
-	case c.version("qwen") >= 35:
-		c.qwenTemplate(status)
-	case c.ModelIs("llama-3.1") && slices.ContainsFunc(c.turns, func(t Turn) bool { return len(t.Of(Call)) > 1 }):
-		c.refuseWith(status, "parallel-calls", "This model only supports single tool-calls at once!")
-	case c.ModelIs("gemma-3") && !alternate(c.turns):
-		c.refuseWith(status, "alternation", "Conversation roles must alternate user/assistant/user/assistant/...")
-	case c.ModelIs("ministral", "devstral") && !alternate(slices.DeleteFunc(slices.Clone(c.turns), func(t Turn) bool { return t.Role == Tool || t.Has(Call) })):
-		c.refuseWith(status, "alternation", "After the optional system message, conversation roles must alternate user and assistant roles except for tool calls and results.")
-	}
-}
-
-func (c *checker) qwenTemplate(status int) {
-	asked := false
-	for _, turn := range c.turns {
-		if turn.Node.Str("role") == "developer" {
-			c.refuseWith(status, "developer-role", "Unexpected message role.")
-		} else if turn.Role == System && turn.Index > 0 {
-			c.refuseWith(status, "late-system", "System message must be at the beginning.")
-		}
-		asked = asked || turn.Role == User && !strings.HasPrefix(turn.Node.Str("content"), "<tool_response>")
-	}
-	if !asked {
-		c.refuseWith(status, "no-user", "No user query found in messages.")
-	}
-}
-
-// alternate is the templates' test: after one system message, the user has the even places.
-func alternate(turns []Turn) bool {
-	if len(turns) > 0 && turns[0].Role == System {
-		turns = turns[1:]
-	}
-	for i, turn := range turns {
-		if (turn.Role == User) != (i%2 == 0) || turn.Role == System {
-			return false
-		}
-	}
-	return true
 }

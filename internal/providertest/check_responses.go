@@ -23,6 +23,8 @@ func (c *checker) responses() {
 		c.outputs()
 	case c.At("deepseek"):
 		c.deepSeekItems()
+	case c.At("llama.cpp"):
+		c.llamaItems()
 	case c.At("xai"):
 		for _, b := range BlocksOf(c.turns, Thinking) {
 			if strings.Contains(SignatureOf(b.Node), Foreign) {

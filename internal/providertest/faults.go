@@ -82,6 +82,13 @@ var turnFaults = []Damage{
 	{"assistant text typed as input", only(withBlocks(Assistant, func(_ *Conversation, content *Value) {
 		content.Items[0].SetText("type", "input_text")
 	}), Responses)},
+	{"messages without a type", only(always(func(c *Conversation) {
+		for _, turn := range c.Turns() {
+			if itemType(turn) == "message" {
+				turn.Node.Delete("type")
+			}
+		}
+	}), Responses)},
 	{"too many cache markers", only(always(func(c *Conversation) {
 		for range 5 {
 			c.append(c.Say(Assistant), c.Message(User, JSON(`{"type":"text","text":?,"cache_control":{"type":"ephemeral"}}`, c.sentence())))
@@ -162,6 +169,11 @@ var toolFaults = []Damage{
 	{"an inconsistent schema", withSchema(`{"type":"object","properties":{"list":{"type":"array"},"size":{"enum":["s","m"]}},"required":["gone"]}`)},
 	{"an empty schema", withSchema(`{}`)},
 	{"parallel calls for any model", always(func(c *Conversation) { c.continueWith(2) })},
+	{"a custom tool's call", only(always(func(c *Conversation) {
+		id := c.callID(0)
+		c.append(JSON(`{"type":"custom_tool_call","call_id":?,"name":"patch","input":?}`, id, c.sentence()),
+			JSON(`{"type":"custom_tool_call_output","call_id":?,"output":?}`, id, c.sentence()))
+	}), Responses)},
 	{"no tool configuration", only(always(func(c *Conversation) { c.Root.Delete("toolConfig") }), Converse)},
 	{"a stranded server result", only(withBlocks(Assistant, func(c *Conversation, content *Value) {
 		content.Insert(0, JSON(`{"type":"advisor_tool_result","tool_use_id":"srvtoolu_01","content":{"type":"advisor_result","text":?}}`, c.sentence()))

@@ -39,4 +39,7 @@ var imageFaults = []Damage{
 	{"an image in a tool message", only(onBlock(Result, func(c *Conversation, b Block) {
 		b.Node.Set("content", JSON("[?,?]", c.textBlock(User, c.sentence()), c.picture()))
 	}), Chat)},
+	{"an image in a function's output", only(onBlock(Result, func(c *Conversation, b Block) {
+		b.Node.Set("output", JSON("[?,?]", c.textBlock(User, c.sentence()), c.picture()))
+	}), Responses)},
 }

@@ -77,6 +77,7 @@ var reasoningFaults = []Damage{
 	{"reasoning in plain text", only(onBlock(Thinking, func(c *Conversation, b Block) {
 		b.Node.Set("content", JSON(`[{"type":"reasoning_text","text":?}]`, c.sentence()))
 	}), Responses)},
+	{"reasoning as ciphertext alone", only(onBlock(Thinking, func(_ *Conversation, b Block) { b.Node.Delete("content") }), Responses)},
 	{"a foreign item id", only(onTurn(Assistant, func(c *Conversation, t Turn) {
 		t.Node.SetText("id", pick(c, "id", "item_7", itemPrefixes[itemType(t)]+"_a/b+c=", itemPrefixes[itemType(t)]+"_"+strings.Repeat("k", 400)))
 	}), Responses)},

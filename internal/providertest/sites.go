@@ -66,6 +66,9 @@ var Sites = []Site{
 	{"vllm-gemma", "http://localhost:8000/v1/chat/completions", "google/gemma-3-27b-it"},
 	{"vllm-llama", "http://localhost:8000/v1/chat/completions", "meta-llama/Llama-3.1-8B"},
 	{"llamacpp-ministral", "http://localhost:8080/v1/chat/completions", "Ministral-3-14B"},
+	{"llamacpp-messages", "http://localhost:8080/v1/messages", "Ministral-3-14B"},
+	{"llamacpp-gemma", "http://localhost:8080/v1/messages", "gemma-3-12b-it"},
+	{"llamacpp-responses", "http://localhost:8080/v1/responses", "gpt-oss-20b"},
 	{"ollama", "http://localhost:11434/v1/chat/completions", "llama3.3"},
 	{"other", "https://gateway.example.com/v1/chat/completions", "house-model"},
 }

@@ -175,7 +175,9 @@ func (c *Conversation) responsesStep(s step) []*Value {
 		}
 		items = append(items, item)
 	}
-	if s.signature != "" {
+	if s.signature != "" && c.At("llama.cpp") {
+		add("rs_", JSON(`{"type":"reasoning","summary":[],"content":[{"type":"reasoning_text","text":?}],"encrypted_content":""}`, c.sentence()))
+	} else if s.signature != "" {
 		add("rs_", JSON(`{"type":"reasoning","summary":[],"encrypted_content":?}`, "gAAAAAAA"+s.signature))
 	}
 	if s.text != nil {
@@ -191,7 +193,7 @@ func (c *Conversation) responsesStep(s step) []*Value {
 func (c *Conversation) resultFor(call call) *Value {
 	output := c.sentence()
 	blocks := []*Value{c.textBlock(User, output)}
-	if c.takesImages() && c.Dialect != Chat && c.Dialect != Gemini && c.chance(6, "image in result") {
+	if c.takesImages() && c.Dialect != Chat && c.Dialect != Gemini && !c.At("llama.cpp") && c.chance(6, "image in result") {
 		blocks = append(blocks, c.picture())
 	}
 	if c.Dialect == Converse || c.Dialect != Gemini && c.chance(3, "result in blocks") {

@@ -45,6 +45,40 @@ func TestProxyRevivesARefusedRequestAndRemembers(t *testing.T) {
 	})
 }
 
+func TestProxyGoesOnFromWhereItsSendsRanOut(t *testing.T) {
+	// Each is reported only once those above it are gone.
+	faults := [][2]string{
+		{`"image_url"`, "image input is not supported"},
+		{`"arguments":"{"`, "Failed to parse tool call arguments as JSON"},
+		{`"role":"system"`, "System role not supported"},
+		{`"call_1"`, "Tool call IDs should be alphanumeric strings with length 9!"},
+	}
+	spy := newSpy(t, func(w http.ResponseWriter, _ *http.Request, body string) {
+		for _, fault := range faults {
+			if strings.Contains(body, fault[0]) {
+				http.Error(w, fault[1], http.StatusInternalServerError)
+				return
+			}
+		}
+	})
+	const moved = `{"model":"local","messages":[{"role":"system","content":"Be brief."},
+		{"role":"user","content":[{"type":"image_url","image_url":{"url":"https://example.com/a.png"}}]},
+		{"role":"assistant","tool_calls":[{"id":"call_1","type":"function","function":{"name":"look","arguments":"{"}}]},
+		{"role":"tool","tool_call_id":"call_1","content":"A pot."}]}`
+	url := startServe(t, "--upstream", "local="+spy.URL).URL + "/local/v1/chat/completions"
+
+	if reply := postTo(t, url, moved); reply.Status != http.StatusInternalServerError || reply.Body != faults[2][1]+"\n" {
+		t.Errorf("the first try got %v", reply)
+	}
+	spy.take(t, 3)
+	for _, sends := range []int{3, 1} {
+		if reply := postTo(t, url, moved); reply.Status != http.StatusOK {
+			t.Errorf("a later try got %v", reply)
+		}
+		spy.take(t, sends)
+	}
+}
+
 func TestProxyReadsCompressedRejections(t *testing.T) {
 	spy := newSpy(t, func(w http.ResponseWriter, r *http.Request, body string) {
 		if !strings.Contains(body, `"tool_call_id"`) {

@@ -44,6 +44,8 @@ type Result struct {
 	asksForPrefixError bool
 	// refused holds hashes of the bodies that were sent before this one.
 	refused []uint64
+	// answers tells the error that led to this body from others, by the rules that it blamed.
+	answers []int
 	// conversation is where Remember files the cure; it is zero if it may not.
 	conversation conversation
 }

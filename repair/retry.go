@@ -49,8 +49,11 @@ const (
 // status and decompressed error body. ok is false if the error is not one that
 // we know, there is no body to try that has not been sent already, or MaxSends
 // is reached. The findings are those of the new body against the original.
+//
+// Call it after the last send too: a cure that got past one known error to
+// another is remembered, so that the client's next try starts from there.
 func (r *Repairer) Retry(req Request, sent Result, status int, errorBody []byte) (next Result, ok bool) {
-	if !MayCure(status) || sent.Skipped != "" || len(sent.refused)+1 >= MaxSends {
+	if !MayCure(status) || sent.Skipped != "" {
 		return sent, false
 	}
 	defer recoverAsError(new(error)) // the provider's error then goes to the client
@@ -60,6 +63,13 @@ func (r *Repairer) Retry(req Request, sent Result, status int, errorBody []byte)
 	}
 	blamed, cameBack := r.blame(req, sent, rejection)
 	if len(blamed) == 0 {
+		return sent, false
+	}
+	kind := slices.Sorted(maps.Keys(blamed))
+	if len(sent.refused) > 0 && !slices.Equal(kind, sent.answers) {
+		r.Remember(sent)
+	}
+	if len(sent.refused)+1 >= MaxSends {
 		return sent, false
 	}
 
@@ -76,7 +86,7 @@ func (r *Repairer) Retry(req Request, sent Result, status int, errorBody []byte)
 			break
 		}
 		if !slices.Contains(refused, maphash.Bytes(seed, next.Body)) {
-			next.refused, next.Remembered = refused, sent.Remembered
+			next.refused, next.answers, next.Remembered = refused, kind, sent.Remembered
 			return next, true
 		}
 	}

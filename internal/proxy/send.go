@@ -78,7 +78,7 @@ func (x *exchange) holdsBack(status int) bool {
 
 // cure reports whether there is a new body to send after this refusal.
 func (x *exchange) cure(status int) bool {
-	if !x.proxy.retry || !repair.MayCure(status) || x.plain == nil || x.retries+1 >= repair.MaxSends {
+	if !x.proxy.retry || !repair.MayCure(status) || x.plain == nil {
 		return false
 	}
 	// Without room for another body, the refusal goes to the client.

@@ -189,6 +189,9 @@ func TestProxyTunnelsWebSocketsButNotCodexs(t *testing.T) {
 	if got := metricOf(t, p, "llm_hygiene_requests_total", `outcome="uninspected"`, `reason="websocket"`); got != 2 {
 		t.Errorf("%v WebSockets were counted, want 2", got)
 	}
+	if got := metricOf(t, p, "llm_hygiene_requests_total", `outcome="declined"`); got != 1 {
+		t.Errorf("%v attempts were counted as declined, want 1", got)
+	}
 }
 
 var secretHeaders = []string{

@@ -32,6 +32,7 @@ const (
 	rejected    outcome = "rejected"
 	skipped     outcome = "skipped"
 	uninspected outcome = "uninspected"
+	declined    outcome = "declined"
 	failed      outcome = "failed"
 )
 
@@ -52,6 +53,8 @@ func (x *exchange) outcome(status int) (_ outcome, reason string) {
 	switch {
 	case mode == Reject && changed:
 		return rejected, ""
+	case x.failure == uninspectableSocket:
+		return declined, x.failure.reason
 	case x.failure != nil:
 		return failed, x.failure.reason
 	case x.uninspected != "":
@@ -129,7 +132,7 @@ func (x *exchange) log(status int) {
 		return
 	case s.reason == string(repair.InternalError):
 		level = zapcore.ErrorLevel
-	case s.outcome == refused, s.outcome == failed && x.failure != uninspectableSocket:
+	case s.outcome == refused, s.outcome == failed:
 		level = zapcore.WarnLevel
 	}
 	entry := x.proxy.logger.Check(level, "request "+string(s.outcome))

@@ -161,3 +161,20 @@ func TestPathsStayPrintable(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+// Strings are checked by arithmetic on words, where a carry crosses from byte to byte.
+func TestEveryPairOfBytesIsJudgedAsEncodingJSONDoes(t *testing.T) {
+	for _, before := range []string{"a", `\n`, `\\`, `\"`, "\xff", "\\n\xff", "] "} {
+		for _, first := range []byte{'\\', 0, 0x1f, ' ', 0x7f, 0x80, 0xdc, 0xff} {
+			for second := range 256 {
+				for indent := range 17 {
+					src := `"` + strings.Repeat("x", indent) + before + string([]byte{first, byte(second)}) + `00e9 and enough text to follow"`
+					end, err := ValueEnd(src)
+					if got, want := err == nil && end == len(src), json.Valid([]byte(src)); got != want {
+						t.Fatalf("%q: valid is %v, want %v", src, got, want)
+					}
+				}
+			}
+		}
+	}
+}

@@ -87,55 +87,54 @@ func skipEscapedQuotes(s string, i int) int {
 // badStringByte returns the offset in contents of the first control character
 // or broken escape, or -1. An escape cut short gives len(contents).
 func badStringByte(contents string) int {
-	clean := contents[:firstControl(contents)]
-	if bad := brokenEscape(clean); bad >= 0 {
-		return bad
-	}
-	if len(clean) < len(contents) {
-		return len(clean)
-	}
-	return -1
-}
-
-// firstControl returns the offset of the first byte below a space, or len(s).
-func firstControl(s string) int {
-	const spaces = lowBits * ' '
-	rest := s
-	for ; len(rest) >= 32; rest = rest[32:] {
-		a, b, c, d := word(rest, 0), word(rest, 8), word(rest, 16), word(rest, 24)
-		if ((a-spaces)&^a|(b-spaces)&^b|(c-spaces)&^c|(d-spaces)&^d)&highBits != 0 {
-			break
+	for i := 0; i < len(contents); i++ {
+		if contents[i] != '\\' {
+			i = skipOrdinary(contents, i)
 		}
-	}
-	for len(rest) > 0 && rest[0] >= ' ' {
-		rest = rest[1:]
-	}
-	return len(s) - len(rest)
-}
-
-var shortEscape = [256]bool{'"': true, '\\': true, '/': true, 'b': true, 'f': true, 'n': true, 'r': true, 't': true}
-
-func brokenEscape(s string) int {
-	for i := 0; ; {
-		gap := strings.IndexByte(s[i:], '\\')
-		if gap < 0 {
-			return -1
-		}
-		i += gap + 1
-		if i < len(s) && shortEscape[s[i]] {
-			i++
-			continue
-		}
-		if i == len(s) || s[i] != 'u' {
+		if contents[i] < ' ' {
 			return i
 		}
-		i++
-		for stop := i + 4; i < stop; i++ {
-			if i == len(s) || !isHex(s[i]) {
+		if contents[i] != '\\' {
+			continue
+		}
+		if i++; i < len(contents) && shortEscape[contents[i]] {
+			continue
+		}
+		if i == len(contents) || contents[i] != 'u' {
+			return i
+		}
+		for range 4 {
+			if i++; i == len(contents) || !isHex(contents[i]) {
 				return i
 			}
 		}
 	}
+	return -1
+}
+
+var shortEscape = [256]bool{'"': true, '\\': true, '/': true, 'b': true, 'f': true, 'n': true, 'r': true, 't': true}
+
+// skipOrdinary crosses text whose only escapes are the commonest, stopping short
+// of the end. It does not branch on them, as they fall too randomly to predict.
+func skipOrdinary(s string, i int) int {
+	rest := s[i:]
+	for ; len(rest) > 16; rest = rest[16:] {
+		if mask := unusual(word(rest, 0), word(rest, 1)) & highBits; mask != 0 {
+			return len(s) - len(rest) + firstFlagged(mask)
+		}
+		if mask := unusual(word(rest, 8), word(rest, 9)) & highBits; mask != 0 {
+			return len(s) - len(rest) + 8 + firstFlagged(mask)
+		}
+	}
+	return len(s) - len(rest)
+}
+
+// unusual flags the control characters in w, and the backslashes unless the same
+// byte of next is n, t or a quote. Carries may flag more bytes, but never fewer.
+func unusual(w, next uint64) uint64 {
+	const toHigh = lowBits * 0x7f
+	other := (next ^ lowBits*'n' + toHigh) & (next ^ lowBits*'t' + toHigh) & (next ^ lowBits*'"' + toHigh)
+	return ((w^lowBits*'\\'-lowBits)&(other|next) | (w - lowBits*' ')) &^ w
 }
 
 func isHex(c byte) bool { return isDigit(c) || (c|0x20)-'a' < 6 }

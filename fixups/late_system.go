@@ -10,7 +10,7 @@ import (
 var lateSystem = &Rule{
 	Name:    "late-system",
 	Summary: "Leaves one system message, at the top.",
-	Doc:     "Those that open the history are merged. A later one becomes user text where it stands, so that the cached prefix stays the same.",
+	Doc:     "Those that open the history are merged. A later one, or one that disagrees with the first about a field such as `name`, becomes user text where it stands, so that the cached prefix stays the same.",
 	Meets:   providers.SystemFirst,
 	Cures:   and(slices.Concat(lateSystemErrors, alternationErrors), unexpectedRoleError),
 	Reach:   Structural,
@@ -22,5 +22,8 @@ var lateSystem = &Rule{
 		}
 		p.systemToUser(p.Turns[leading:])
 		p.mergeTurns(transcript.System, "a system message was merged into the one before it")
+		if leading > 1 {
+			p.systemToUser(p.Turns[1:])
+		}
 	},
 }

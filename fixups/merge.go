@@ -140,6 +140,10 @@ func (p *Pass) adoptFields(into, from *turn) bool {
 			continue
 		}
 		own := into.Node.Get(field.Key())
+		// Codex gives each message an id. Only the assistant's mean anything to a server.
+		if field.Key() == "id" && own.IsSet() && p.Dialect == providers.Responses && into.Role != transcript.Assistant && !p.Partial() {
+			continue
+		}
 		if own.IsEmpty() && !field.IsEmpty() || !own.Exists() {
 			carried = append(carried, field)
 		} else if !field.IsEmpty() && (own.Size() != field.Size() || own.Raw() != field.Raw()) {

@@ -48,7 +48,7 @@ func (c *checker) llamaMessages() (turns []Turn) {
 	return turns
 }
 
-// llamaItems is llama.cpp's reading of Responses items.
+// llamaItems is llama.cpp's reading of Responses items, before Qwen's template.
 func (c *checker) llamaItems() {
 	for _, turn := range c.turns {
 		kind := turn.Node.Str("type")
@@ -61,6 +61,10 @@ func (c *checker) llamaItems() {
 		case turn.Has(Result) && len(BlocksOf([]Turn{turn}, Image)) > 0:
 			c.refuse("image-role", "Output of tool call should be 'Input text'")
 		}
+	}
+	// The instructions become the first system message, and developer messages further ones.
+	if slices.ContainsFunc(c.turns, func(t Turn) bool { return t.Role == System && (t.Index > 0 || !c.Root.Get("instructions").Missing()) }) {
+		c.refuse("late-system", "System message must be at the beginning.")
 	}
 }
 

@@ -71,6 +71,14 @@ var turnFaults = []Damage{
 	})},
 	{"a late system message", only(beforeAssistant(func(c *Conversation) []*Value { return []*Value{c.Say(System)} }), Chat, Responses, Anthropic)},
 	{"another system message on top", only(always(func(c *Conversation) { c.Messages().Insert(0, c.Say(System)) }), Chat, Responses)},
+	{"two system messages with their own ids or names", only(always(func(c *Conversation) {
+		for range 2 {
+			message := c.Say(System)
+			message.SetText(map[Dialect]string{Chat: "name", Responses: "id"}[c.Dialect], "msg_"+c.word())
+			c.Messages().Insert(0, message)
+		}
+		c.Root.Delete("instructions")
+	}), Chat, Responses)},
 	{"a developer message", only(always(func(c *Conversation) {
 		c.Messages().Insert(c.head(), JSON(`{"role":"developer","content":?}`, c.sentence()))
 	}), Chat, Responses)},

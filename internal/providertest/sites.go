@@ -68,7 +68,7 @@ var Sites = []Site{
 	{"llamacpp-ministral", "http://localhost:8080/v1/chat/completions", "Ministral-3-14B"},
 	{"llamacpp-messages", "http://localhost:8080/v1/messages", "Ministral-3-14B"},
 	{"llamacpp-gemma", "http://localhost:8080/v1/messages", "gemma-3-12b-it"},
-	{"llamacpp-responses", "http://localhost:8080/v1/responses", "gpt-oss-20b"},
+	{"llamacpp-responses", "http://localhost:8080/v1/responses", "Qwen3.6-27B"},
 	{"ollama", "http://localhost:11434/v1/chat/completions", "llama3.3"},
 	{"other", "https://gateway.example.com/v1/chat/completions", "house-model"},
 }

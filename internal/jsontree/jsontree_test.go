@@ -83,6 +83,9 @@ func FuzzIndexAgreesWithEncodingJSON(f *testing.F) {
 		if out := tree.AppendTo(nil); !json.Valid(out) || !reflect.DeepEqual(standardDecode(string(out)), want) {
 			t.Fatalf("written child by child it becomes %s", out)
 		}
+		if root := tree.Root(); root.Size() != len(root.Raw()) {
+			t.Fatalf("Size is %d for %s", root.Size(), root.Raw())
+		}
 	})
 }
 
@@ -126,7 +129,7 @@ func TestEditsLeaveTheRestAlone(t *testing.T) {
 	items[0].Ensure("extra", "{}").Set("k", "true")
 	root.Delete("gone")
 
-	want := "{\n \"big\": 9007199254740993,\n \"l\\u0069st\": [ 1.0 ],\n \"to\": [ {\"id\": \"<é>\\n\",\"extra\":{\"k\":true}},{\"new\":[0]}]\n}\n"
+	want := "{\n \"big\": 9007199254740993,\n \"l\\u0069st\": [ 1.0 ],\n \"to\": [{\"id\": \"<é>\\n\",\"extra\":{\"k\":true}},{\"new\":[0]}]\n}\n"
 	if got := string(tree.AppendTo(nil)); got != want {
 		t.Errorf("got  %q\nwant %q", got, want)
 	}

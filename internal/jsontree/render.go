@@ -17,11 +17,16 @@ func (v Value) Size() int {
 	if n.flags&edited == 0 {
 		return int(n.end - n.start)
 	}
-	size := len(v.closing())
+	size := len(v.opening()) + len(v.closing())
 	for child := range v.Children() {
-		size += len(",") + len(child.prefix(n.kind == Object)) + child.Size()
+		if prefix := child.prefix(n.kind == Object); child.at == n.first {
+			size += len(prefix) - skipSpace(prefix, 0)
+		} else {
+			size += len(",") + len(prefix)
+		}
+		size += child.Size()
 	}
-	return max(size, len("[]"))
+	return size
 }
 
 func (v Value) appendTo(dst []byte) []byte {
@@ -30,12 +35,13 @@ func (v Value) appendTo(dst []byte) []byte {
 	if n.flags&edited == 0 {
 		return append(dst, text[n.start:n.end]...)
 	}
-	dst = append(dst, text[n.start])
+	dst = append(dst, v.opening()...)
 	for child := v.First(); child.Exists(); child = child.Next() {
-		if child.at != n.first {
-			dst = append(dst, ',')
+		if prefix := child.prefix(n.kind == Object); child.at == n.first {
+			dst = append(dst, prefix[skipSpace(prefix, 0):]...)
+		} else {
+			dst = append(append(dst, ','), prefix...)
 		}
-		dst = append(dst, child.prefix(n.kind == Object)...)
 		dst = child.appendTo(dst)
 	}
 	return append(dst, v.closing()...)
@@ -49,6 +55,16 @@ func (v Value) prefix(isMember bool) string {
 		from = n.key - 1
 	}
 	return text[spaceBefore(text, from):n.start]
+}
+
+// opening returns a container's opening bracket with the indentation of whichever child is first.
+func (v Value) opening() string {
+	n := v.node()
+	text := v.tree.texts[n.text]
+	if end := skipSpace(text, int(n.start)+1); n.first != 0 && end < int(n.end)-1 {
+		return text[n.start:end]
+	}
+	return text[n.start : n.start+1]
 }
 
 // closing returns a container's closing bracket with its indentation.

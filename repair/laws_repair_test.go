@@ -1,6 +1,7 @@
 package repair_test
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
@@ -110,4 +111,15 @@ func TestEachFaultObeysTheLawsAndEachRuleFires(t *testing.T) {
 			t.Errorf("no input fires %s", rule.Name)
 		}
 	}
+}
+
+func TestAConverseResultInAnAssistantTurnOfItsOwnAnswersItsCall(t *testing.T) {
+	const (
+		url  = "https://bedrock-runtime.us-east-1.amazonaws.com/model/us.amazon.nova-pro-v1:0/converse"
+		body = `{"toolConfig":{"tools":[]},"messages":[{"role":"user","content":[{"text":"Count."}]},` +
+			`{"role":"assistant","content":[{"toolUse":{"toolUseId":"a","name":"count","input":{}}}]},` +
+			`{"role":"%s","content":[{"toolResult":{"toolUseId":"a","content":[{"text":"7"}]}}]}]}`
+	)
+	tr := firstSend(t, byDefault, url, fmt.Appendf(nil, body, "assistant"))
+	tr.must(t, string(tr.last().Body) == fmt.Sprintf(body, "user"), "the result was not moved to the user's turn")
 }

@@ -17,19 +17,22 @@ func (converse) readTurn(t *Transcript, turn *Turn) {
 	if turn.Role != Assistant {
 		return
 	}
-	// A built-in tool is answered inside the assistant's own turn.
-	var answered map[string]bool
-	for _, block := range t.blockRefs[first:] {
-		if block.Kind == Result {
-			if answered == nil {
-				answered = map[string]bool{}
-			}
-			block.Kind, answered[block.ID] = ServerResult, true
-		}
+	// A built-in tool is answered inside the assistant's own turn. A result that
+	// has no call there, and no built-in tool before it, is only misplaced.
+	turn.Blocks = t.blockRefs[first:]
+	if !turn.Has(Result) {
+		return
 	}
-	for _, block := range t.blockRefs[first:] {
+	called, answered := map[string]bool{}, map[string]bool{}
+	for _, block := range turn.Blocks {
+		called[block.ID] = called[block.ID] || block.Kind == Call
+		answered[block.ID] = answered[block.ID] || block.Kind == Result
+	}
+	for _, block := range turn.Blocks {
 		if block.Kind == Call && answered[block.ID] {
 			block.Kind = ServerCall
+		} else if block.Kind == Result && (called[block.ID] || t.Sent(ServerCall)) {
+			block.Kind = ServerResult
 		}
 	}
 }

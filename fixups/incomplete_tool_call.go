@@ -18,7 +18,7 @@ var incompleteToolCall = &Rule{
 	},
 	Reach: Universal,
 	run: func(p *Pass) {
-		if !p.Sent(transcript.Call) || p.HiddenItems && p.hasOpenIncompleteCall() {
+		if !p.Sent(transcript.Call) {
 			return
 		}
 		var doomed map[*block]bool
@@ -34,15 +34,4 @@ var incompleteToolCall = &Rule{
 		}
 		p.removeCalls(doomed)
 	},
-}
-
-// Such a call has to stay, and dropping others could bring it next to its
-// result, so that a second repair would drop it too.
-func (p *Pass) hasOpenIncompleteCall() bool {
-	for _, call := range p.Blocks(transcript.Call) {
-		if call.Open && !call.Payload.IsSet() {
-			return true
-		}
-	}
-	return false
 }

@@ -123,3 +123,14 @@ func TestAConverseResultInAnAssistantTurnOfItsOwnAnswersItsCall(t *testing.T) {
 	tr := firstSend(t, byDefault, url, fmt.Appendf(nil, body, "assistant"))
 	tr.must(t, string(tr.last().Body) == fmt.Sprintf(body, "user"), "the result was not moved to the user's turn")
 }
+
+func TestAnUnknownItemBetweenParallelCallsPartsNeitherFromItsResult(t *testing.T) {
+	const body = `{"input":[{"role":"user","content":"Count."},
+		{"type":"function_call","call_id":"a","name":"count","arguments":"{}"},
+		{"type":"x_future"},
+		{"type":"function_call","call_id":"b","name":"count","arguments":"{}"},
+		{"type":"function_call_output","call_id":"a","output":"7"},
+		{"type":"function_call_output","call_id":"b","output":"8"}]}`
+	tr := firstSend(t, withAll, "https://api.openai.com/v1/responses", []byte(body))
+	tr.must(t, !tr.last().Changed, "a sound request was changed")
+}

@@ -10,8 +10,14 @@ type Exchange struct{ Said, Replies []Turn }
 func Exchanges(turns []Turn) []Exchange {
 	var all []Exchange
 	for i, turn := range turns {
-		if i == 0 || turn.Role == Assistant && turns[i-1].Role != Assistant {
+		if i == 0 {
 			all = append(all, Exchange{})
+		} else if last := &all[len(all)-1]; turn.Role == Assistant && len(last.Replies) > 0 {
+			if len(last.Said) > 0 && !slices.ContainsFunc(last.Replies, interrupts) {
+				last.Said, last.Replies = append(last.Said, last.Replies...), nil
+			} else {
+				all = append(all, Exchange{})
+			}
 		}
 		if last := &all[len(all)-1]; turn.Role == Assistant {
 			last.Said = append(last.Said, turn)
@@ -20,6 +26,11 @@ func Exchanges(turns []Turn) []Exchange {
 		}
 	}
 	return all
+}
+
+// interrupts is false for a Responses item that is nobody's.
+func interrupts(turn Turn) bool {
+	return turn.Role != Nobody && turn.Node.Str("type") != "additional_tools"
 }
 
 // leadingResults splits the results of some turns at their first other block.

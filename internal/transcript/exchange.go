@@ -3,6 +3,8 @@ package transcript
 import (
 	"iter"
 	"slices"
+
+	"github.com/llm-hygiene/llm-hygiene/providers"
 )
 
 // Exchange is a run of assistant turns and the replies up to the next one. The
@@ -33,10 +35,7 @@ func (e Exchange) Blocks(kind Kind) iter.Seq[*Block] {
 func (t *Transcript) Exchanges() iter.Seq[Exchange] {
 	return func(yield func(Exchange) bool) {
 		for rest := t.Turns; len(rest) > 0; {
-			replies := 0
-			for replies < len(rest) && rest[replies].Role == Assistant {
-				replies++
-			}
+			replies := t.modelRun(rest)
 			end := replies
 			for end < len(rest) && rest[end].Role != Assistant {
 				end++
@@ -47,6 +46,19 @@ func (t *Transcript) Exchanges() iter.Seq[Exchange] {
 			rest = rest[end:]
 		}
 	}
+}
+
+// modelRun counts the assistant turns that open the list. A Responses item
+// without a role, such as a reference, does not part those around it.
+func (t *Transcript) modelRun(turns []*Turn) (length int) {
+	for i, turn := range turns {
+		if turn.Role == Assistant {
+			length = i + 1
+		} else if length == 0 || turn.Role != OtherRole || t.Dialect != providers.Responses {
+			break
+		}
+	}
+	return length
 }
 
 // RewriteExchanges replaces each exchange for which rewrite reports a change.

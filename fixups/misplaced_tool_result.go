@@ -46,6 +46,9 @@ func reportMisplaced(p *Pass, e exchange) {
 		}
 	}
 	for _, t := range e.Replies {
+		if p.IsBystander(t) {
+			continue
+		}
 		late = late || t.Role != transcript.User && t.Role != transcript.Tool
 		for _, b := range t.Blocks {
 			if b.Kind != transcript.Result {

@@ -13,7 +13,7 @@ var toolOutput = &Rule{
 	Summary: "Gives a tool's output the type that the dialect wants.",
 	Doc: "Missing or null output becomes an empty string, and JSON where text belongs becomes its text. " +
 		"A Gemini `response` that is not an object goes under the key `output`; a Converse `json` that is not an object becomes text. " +
-		"An error result with no content gets a few words.",
+		"A Responses `content` is renamed `output`. An error result with no content gets a few words.",
 	Cures: []string{
 		nullContentError,
 		noContentError,
@@ -82,6 +82,12 @@ func mendOutput(p *Pass, result *block) bool {
 	if p.Dialect == providers.Responses {
 		if key = "output"; result.Type() != "function_call_output" && result.Type() != "custom_tool_call_output" {
 			return false
+		}
+		if output.Exists() && output.Key() != key {
+			holder.Delete(output.Key())
+			set(key, output.Raw())
+			mendOutput(p, result)
+			return true
 		}
 	}
 	if !output.IsSet() || output.IsArray() && output.IsEmpty() {

@@ -3,6 +3,7 @@ package repair_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -86,7 +87,7 @@ func TestManyFaultsAtOnceObeyTheLaws(t *testing.T) {
 // The laws mean little for a rule that no input fires, so a new rule needs a
 // fault in providertest and a provider there that refuses it.
 func TestEachFaultObeysTheLawsAndEachRuleFires(t *testing.T) {
-	fired, ran := map[string]bool{}, 0
+	fired, ran := map[string]bool{}, map[string]bool{}
 	for _, site := range pt.Sites {
 		pt.Property(t, site.Name, 1, func(t *rapid.T) {
 			sound := pt.Generate(t, site)
@@ -100,10 +101,10 @@ func TestEachFaultObeysTheLawsAndEachRuleFires(t *testing.T) {
 					}
 				}
 			}
-			ran++
+			ran[site.Name] = true
 		})
 	}
-	if ran < len(pt.Sites) {
+	if len(ran) < len(pt.Sites) {
 		return // only some sites were selected, or some failed
 	}
 	for _, rule := range fixups.All() {
@@ -133,4 +134,20 @@ func TestAnUnknownItemBetweenParallelCallsPartsNeitherFromItsResult(t *testing.T
 		{"type":"function_call_output","call_id":"b","output":"8"}]}`
 	tr := firstSend(t, withAll, "https://api.openai.com/v1/responses", []byte(body))
 	tr.must(t, !tr.last().Changed, "a sound request was changed")
+}
+
+func TestAResponsesOutputUnderChatsKeyIsKept(t *testing.T) {
+	const (
+		call   = `{"type":"function_call","call_id":"a","name":"count","arguments":"{}"},`
+		result = `{"type":"function_call_output","call_id":"a","content":"seven"}`
+	)
+	for before, want := range map[string]string{call: `"call_id":"a","output":"seven"}`, "": `call]\nseven"`} {
+		tr := firstSend(t, withAll, "https://api.openai.com/v1/responses", []byte(`{"input":[`+before+result+`]}`))
+		tr.must(t, strings.Contains(string(tr.last().Body), want), "the body lacks %s", want)
+	}
+}
+
+func TestAMessageMislabelledAsACallIsKept(t *testing.T) {
+	tr := firstSend(t, withAll, "https://api.openai.com/v1/responses", []byte(`{"input":[{"type":"function_call","role":"user","content":"Count."}]}`))
+	tr.must(t, !tr.last().Changed, "the message was changed")
 }

@@ -48,13 +48,18 @@ func (t *Transcript) Exchanges() iter.Seq[Exchange] {
 	}
 }
 
-// modelRun counts the assistant turns that open the list. A Responses item
-// without a role, such as a reference, does not part those around it.
+// IsBystander reports a Responses item without a role, such as a reference. It
+// does not part the calls and results around it.
+func (t *Transcript) IsBystander(turn *Turn) bool {
+	return turn.Role == OtherRole && t.Dialect == providers.Responses
+}
+
+// modelRun counts the assistant turns that open the list, with any bystanders between them.
 func (t *Transcript) modelRun(turns []*Turn) (length int) {
 	for i, turn := range turns {
 		if turn.Role == Assistant {
 			length = i + 1
-		} else if length == 0 || turn.Role != OtherRole || t.Dialect != providers.Responses {
+		} else if length == 0 || !t.IsBystander(turn) {
 			break
 		}
 	}

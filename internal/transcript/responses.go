@@ -45,7 +45,7 @@ func (r responses) readTurn(t *Transcript, turn *Turn) {
 		block.Kind, block.Payload = Call, item
 	case "function_call_output", "custom_tool_call_output", "local_shell_call_output",
 		"shell_call_output", "apply_patch_call_output", "computer_call_output":
-		turn.Role, block.Kind, block.Payload = Tool, Result, item.Get("output")
+		turn.Role, block.Kind, block.Payload = Tool, Result, item.Either("output", "content")
 		holder, key := r.idField(&block)
 		block.ID = holder.Get(key).Str()
 	case "item_reference", "":
@@ -56,7 +56,8 @@ func (r responses) readTurn(t *Transcript, turn *Turn) {
 			turn.Role = OtherRole
 		}
 	}
-	block.Open = block.Kind == Call && item.Get("async").IsTrue()
+	// A message that is mislabelled as a call must not be dropped for its lack of arguments.
+	block.Open = block.Kind == Call && (item.Get("async").IsTrue() || !block.Payload.IsSet() && !item.Get("content").IsEmpty())
 	t.addBlock(block)
 }
 

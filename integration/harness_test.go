@@ -5,7 +5,9 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -97,14 +99,33 @@ func startCaddyfile(t *testing.T, text string) *process {
 	return start(t, freeAddress(t), "run", "--config", path)
 }
 
-// reload loads the process's Caddyfile again, and returns when that is done.
+// reload loads the process's Caddyfile again, and returns once no request can
+// meet the old server, which closes its listener and then its idle connections
+// some time after the command has ended.
 func (p *process) reload() error {
+	idle, err := net.Dial("tcp", strings.TrimPrefix(p.URL, "http://"))
+	if err != nil {
+		return err
+	}
+	defer idle.Close()
+	// Go's server answers this itself, so it shows in no log or metric.
+	fmt.Fprint(idle, "OPTIONS * HTTP/1.1\r\nHost: probe\r\n\r\n")
+	if _, err := idle.Read(make([]byte, 1)); err != nil {
+		return err
+	}
+
 	cmd := exec.Command(binary, "reload", "--force", "--config", p.cmd.Args[len(p.cmd.Args)-1])
 	cmd.Env = p.cmd.Env
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("reload: %w\n%s", err, out)
 	}
-	return nil
+	if err := idle.SetReadDeadline(time.Now().Add(time.Minute)); err != nil {
+		return err
+	}
+	_, err = io.Copy(io.Discard, idle)
+	verbatimClient.CloseIdleConnections()
+	http.DefaultClient.CloseIdleConnections()
+	return err
 }
 
 func start(t *testing.T, address string, args ...string) *process {

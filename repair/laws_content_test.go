@@ -12,19 +12,7 @@ import (
 // says reports whether text holds a string, as it is or as it was spelled in JSON.
 func says(text string, v *pt.Value) bool {
 	return v.Kind() != pt.String || strings.Contains(text, strings.TrimSpace(v.Text())) ||
-		strings.Contains(text, strings.Trim(v.Raw, `"`)) || strings.Contains(text, mendedSpelling(v))
-}
-
-var anyEscape = regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|\\ud[89a-f]..|\\.`)
-
-// mendedSpelling is a string's JSON without its quotes, with lone surrogates replaced.
-func mendedSpelling(v *pt.Value) string {
-	return anyEscape.ReplaceAllStringFunc(strings.Trim(v.Raw, `"`), func(escape string) string {
-		if len(escape) == len(`\ud800`) {
-			return `\ufffd`
-		}
-		return escape
-	})
+		strings.Contains(text, strings.Trim(v.Raw, `"`)) || strings.Contains(text, pt.MendSurrogates(strings.Trim(v.Raw, `"`)))
 }
 
 // outputOf returns the values that make up a result's output.

@@ -19,12 +19,8 @@ func (v Value) Size() int {
 	}
 	size := len(v.opening()) + len(v.closing())
 	for child := range v.Children() {
-		if prefix := child.prefix(n.kind == Object); child.at == n.first {
-			size += len(prefix) - skipSpace(prefix, 0)
-		} else {
-			size += len(",") + len(prefix)
-		}
-		size += child.Size()
+		comma, prefix := child.leadIn(n)
+		size += len(comma) + len(prefix) + child.Size()
 	}
 	return size
 }
@@ -37,14 +33,20 @@ func (v Value) appendTo(dst []byte) []byte {
 	}
 	dst = append(dst, v.opening()...)
 	for child := v.First(); child.Exists(); child = child.Next() {
-		if prefix := child.prefix(n.kind == Object); child.at == n.first {
-			dst = append(dst, prefix[skipSpace(prefix, 0):]...)
-		} else {
-			dst = append(append(dst, ','), prefix...)
-		}
-		dst = child.appendTo(dst)
+		comma, prefix := child.leadIn(n)
+		dst = child.appendTo(append(append(dst, comma...), prefix...))
 	}
 	return append(dst, v.closing()...)
+}
+
+// leadIn returns what is written before a value in a container. The first one
+// takes its indentation from the container's opening.
+func (v Value) leadIn(container *node) (comma, prefix string) {
+	prefix = v.prefix(container.kind == Object)
+	if v.at == container.first {
+		return "", prefix[skipSpace(prefix, 0):]
+	}
+	return ",", prefix
 }
 
 // prefix returns the indentation before a value and, for a member, its key and colon.

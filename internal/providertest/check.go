@@ -137,19 +137,24 @@ func (r *Request) envelope(status int, message string) *Value {
 
 var escape = regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|\\ud[89a-f]..|\\.`)
 
+// MendSurrogates replaces the escapes of lone surrogates in JSON text.
+func MendSurrogates(raw string) string {
+	return escape.ReplaceAllStringFunc(raw, func(found string) string {
+		if len(found) == len(`\ud800`) {
+			return `\ufffd`
+		}
+		return found
+	})
+}
+
 // surrogates reads the spelling, because decoding replaces lone ones silently.
 func (c *checker) surrogates() {
 	if c.Dialect != Anthropic || !c.isClaude() {
 		return
 	}
 	for v := range c.Body.Walk {
-		if v.Kind() != String || !strings.ContainsRune(v.text, '\uFFFD') {
-			continue
-		}
-		for _, found := range escape.FindAllString(v.Raw, -1) {
-			if len(found) == len(`\ud800`) {
-				c.refuse("lone-surrogate", "The request body is not valid JSON: no low surrogate in string: line 1 column 512 (char 511)")
-			}
+		if v.Kind() == String && strings.ContainsRune(v.text, '\uFFFD') && MendSurrogates(v.Raw) != v.Raw {
+			c.refuse("lone-surrogate", "The request body is not valid JSON: no low surrogate in string: line 1 column 512 (char 511)")
 		}
 	}
 }

@@ -132,7 +132,11 @@ func start(t *testing.T, address string, args ...string) *process {
 	t.Helper()
 	p := &process{URL: "http://" + address, cmd: command(t, args...), exited: make(chan struct{})}
 	_, port, _ := net.SplitHostPort(address)
-	admin := freeAddress(t)
+	// The same port can come up twice, and Caddy would share it without complaint.
+	admin := address
+	for admin == address {
+		admin = freeAddress(t)
+	}
 	p.adminURL, p.cmd.Env = "http://"+admin, append(p.cmd.Env, "PORT="+port, "CADDY_ADMIN="+admin)
 	p.cmd.Stdout, p.cmd.Stderr = &p.output, &p.output
 	if err := p.cmd.Start(); err != nil {
